@@ -1,0 +1,68 @@
+"""The page's run-time settings: `settings.json`, beside `index.html`."""
+
+from typing import Annotated, Literal, TypeAlias
+
+from pydantic import ConfigDict, StringConstraints, TypeAdapter, ValidationError, with_config
+from typing_extensions import Required, TypedDict
+
+Dialect: TypeAlias = Literal["agui", "simple"]
+# One wording for every language, or one for each: {"en": ..., "zh": ...}.
+Wording: TypeAlias = str | dict[str, str]
+Color: TypeAlias = Annotated[str, StringConstraints(pattern=r"^#([0-9a-fA-F]{3}){1,2}$")]
+
+NO_TYPOS = ConfigDict(extra="forbid")
+
+
+@with_config(NO_TYPOS)
+class Agent(TypedDict, total=False):
+    url: Required[str]  # relative to the page
+    name: Wording
+    dialect: Dialect
+    gateway: bool  # a repeated request joins the run, so the page may reconnect
+    scripted: bool  # no real model answers, and the page says so
+    desk: str  # the folder that holds the desk's endpoints, such as "api/"
+
+
+@with_config(NO_TYPOS)
+class DataCard(TypedDict, total=False):
+    title: Wording
+    rows: str  # the result's field that holds the list; by default, its only list
+    columns: dict[str, Wording]  # field to header; when given, no other field is shown
+    hide: list[str]  # fields meant for the model
+
+
+@with_config(NO_TYPOS)
+class Colors(TypedDict, total=False):
+    accent: Color
+    accentDark: Color
+
+
+@with_config(NO_TYPOS)
+class Settings(TypedDict, total=False):
+    title: Wording
+    logo: str
+    colors: Colors
+    prompts: list[Wording]
+    agents: list[Agent]
+    trustedOrigins: list[str]  # `?agent=` may name these without asking the person
+    imageHosts: list[str]
+    dataCards: dict[str, DataCard]  # by tool name
+    app: str  # the URL of the user's Python file
+    packages: str  # the URL of a zip of the extra packages that it imports
+    debug: bool
+
+
+class SettingsError(ValueError):
+    pass
+
+
+_SETTINGS = TypeAdapter(Settings)
+
+
+def parse_settings(text: str) -> Settings:
+    try:
+        return _SETTINGS.validate_json(text)
+    except ValidationError as error:
+        first = error.errors()[0]
+        where = ".".join(map(str, first["loc"]))
+        raise SettingsError(f"{where}: {first['msg']}" if where else first["msg"]) from None
