@@ -1,0 +1,61 @@
+"""The languages that are highlighted. No imports: the site build reads this too."""
+
+_LEXERS = {
+    "bash sh shell zsh": ("shell", "BashLexer"),
+    "batch bat cmd": ("shell", "BatchLexer"),
+    "c h": ("c_cpp", "CLexer"),
+    "cpp c++ cc hpp": ("c_cpp", "CppLexer"),
+    "csharp cs c#": ("dotnet", "CSharpLexer"),
+    "clojure clj": ("jvm", "ClojureLexer"),
+    "cmake": ("make", "CMakeLexer"),
+    "css": ("css", "CssLexer"),
+    "dart": ("javascript", "DartLexer"),
+    "diff patch": ("diff", "DiffLexer"),
+    "docker dockerfile": ("configs", "DockerLexer"),
+    "elixir ex": ("erlang", "ElixirLexer"),
+    "erlang": ("erlang", "ErlangLexer"),
+    "go golang": ("go", "GoLexer"),
+    "graphql gql": ("graphql", "GraphQLLexer"),
+    "groovy gradle": ("jvm", "GroovyLexer"),
+    "haskell hs": ("haskell", "HaskellLexer"),
+    "html vue svelte": ("html", "HtmlLexer"),
+    "ini cfg": ("configs", "IniLexer"),
+    "java": ("jvm", "JavaLexer"),
+    "javascript js mjs": ("javascript", "JavascriptLexer"),
+    "jsx": ("jsx", "JsxLexer"),
+    "json jsonc jsonl json5": ("data", "JsonLexer"),
+    "julia jl": ("julia", "JuliaLexer"),
+    "kotlin kt": ("jvm", "KotlinLexer"),
+    "lua": ("scripting", "LuaLexer"),
+    "make makefile": ("make", "MakefileLexer"),
+    "matlab": ("matlab", "MatlabLexer"),
+    "nginx": ("configs", "NginxConfLexer"),
+    "objective-c objc": ("objective", "ObjectiveCLexer"),
+    "perl pl": ("perl", "PerlLexer"),
+    "php": ("php", "PhpLexer"),
+    "powershell ps1 pwsh": ("shell", "PowerShellLexer"),
+    "protobuf proto": ("dsls", "ProtoBufLexer"),
+    "python py python3": ("python", "PythonLexer"),
+    "r": ("r", "SLexer"),
+    "ruby rb": ("ruby", "RubyLexer"),
+    "rust rs": ("rust", "RustLexer"),
+    "scala": ("jvm", "ScalaLexer"),
+    "scss": ("css", "ScssLexer"),
+    "sql mysql postgresql sqlite": ("sql", "SqlLexer"),
+    "swift": ("objective", "SwiftLexer"),
+    "terraform tf hcl": ("configs", "TerraformLexer"),
+    "tex latex": ("markup", "TexLexer"),
+    "toml": ("configs", "TOMLLexer"),
+    "typescript ts": ("javascript", "TypeScriptLexer"),
+    "tsx": ("jsx", "TsxLexer"),
+    "xml svg": ("html", "XmlLexer"),
+    "yaml yml": ("data", "YamlLexer"),
+    "zig": ("zig", "ZigLexer"),
+}
+
+# A fence's language, in lower case, to the module and class of its Pygments lexer.
+LANGUAGES: dict[str, tuple[str, str]] = {
+    alias: (f"pygments.lexers.{module}", lexer)
+    for aliases, (module, lexer) in _LEXERS.items()
+    for alias in aliases.split()
+}
