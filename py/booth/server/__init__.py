@@ -1,0 +1,1 @@
+"""The site, the run gateway and the built-in agents. CPython only."""
