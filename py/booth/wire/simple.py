@@ -1,0 +1,129 @@
+"""The simple dialect: its stream's frames, and the bodies of its REST endpoints."""
+
+from typing import Literal, NotRequired, TypeAlias
+
+from pydantic import with_config
+from typing_extensions import TypedDict
+
+from booth.wire.tolerance import KEEP_UNKNOWN, Json, JsonObject
+
+APPROVAL_SECONDS = 60
+MAX_MESSAGE = 8000  # characters
+
+
+@with_config(KEEP_UNKNOWN)
+class _Body(TypedDict):
+    pass
+
+
+class SessionFrame(_Body):
+    type: Literal["session"]
+    sessionId: str
+
+
+class RouteFrame(_Body):
+    type: Literal["route"]
+    route: str  # order, refund, knowledge or human
+    reason: NotRequired[str | None]
+
+
+class ApprovalFrame(_Body):
+    type: Literal["approval"]
+    approvalId: str
+    sessionId: NotRequired[str | None]
+    toolName: str
+    input: NotRequired[Json]
+
+
+class StepCall(_Body):
+    toolName: str
+    input: NotRequired[Json]
+
+
+class StepFrame(_Body):
+    type: Literal["step"]
+    step: NotRequired[int | None]
+    toolCall: StepCall
+    output: NotRequired[Json]
+    text: NotRequired[str | None]
+
+
+class TokenFrame(_Body):
+    type: Literal["token"]
+    text: str
+
+
+class HandoffFrame(_Body):
+    type: Literal["handoff"]
+    handoff: JsonObject  # ticketId, reason, userSummary, recentTranscript, createdAt
+
+
+class DoneFrame(_Body):
+    type: Literal["done"]
+
+
+class ErrorFrame(_Body):
+    type: Literal["error"]
+    message: str
+    hint: NotRequired[str | None]
+
+
+SimpleFrame: TypeAlias = (
+    SessionFrame
+    | RouteFrame
+    | ApprovalFrame
+    | StepFrame
+    | TokenFrame
+    | HandoffFrame
+    | DoneFrame
+    | ErrorFrame
+)
+
+
+class Decision(_Body):
+    sessionId: str
+    approvalId: str
+    approved: bool
+
+
+class SessionSummary(_Body):
+    sessionId: str
+    turns: int
+    updatedAt: str | float
+    title: NotRequired[str]
+
+
+class Turn(_Body):
+    role: str  # a `system` turn is a summary of older ones
+    content: str
+    toolName: NotRequired[str | None]
+
+
+class Session(_Body):
+    sessionId: str
+    turns: list[Turn]
+
+
+class Document(_Body):
+    docId: str
+    title: str
+    chunks: int
+
+
+class Ingested(Document):
+    fileName: str
+    total: int
+
+
+class Citation(_Body):
+    no: int
+    title: str
+    score: float
+    excerpt: NotRequired[str]
+
+
+class Answer(_Body):
+    answer: str
+    citations: list[Citation]
+    degraded: bool
+    hint: NotRequired[str | None]
