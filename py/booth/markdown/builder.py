@@ -1,0 +1,207 @@
+"""Blocks as nodes. A block has the same shape whether it came at once or piece by piece."""
+
+import re
+from collections.abc import Callable
+
+from markdown_it.common.utils import unescapeAll
+from markdown_it.token import Token
+
+from booth.markdown import repair
+from booth.markdown.blocks import LONG, cells, children
+from booth.markdown.branch import Branch
+from booth.markdown.code import Code
+from booth.markdown.options import Options
+from booth.markdown.prose import Prose, math_source
+from booth.markdown.runs import split_runs
+from booth.markdown.work import Work
+from booth.markup import Box, Markup, attributes_of, h
+
+CODE = ("fence", "code_block")
+_TASK = re.compile(r"\[([ xX])\][ \t]+(?=\S)")
+_ALIGNMENTS = {
+    (False, False): "",
+    (True, False): ' class="left"',
+    (True, True): ' class="center"',
+    (False, True): ' class="right"',
+}
+
+
+class Builder:
+    """A token that continues a frozen beginning has its Branch in `meta`."""
+
+    def __init__(self, options: Options, work: Work) -> None:
+        self.prose = Prose(options, work)
+        self.is_draft = False  # what is added will be taken away again
+        self.tip: Token | None = None  # the block whose text may go on, in a draft
+        self._options = options
+        self._work = work
+
+    def add(self, token: Token, parent: Branch) -> None:
+        """Adds a block, or all that is left of one."""
+        kind, is_tip = token.type, token is self.tip
+        if kind == "paragraph" and is_tip:
+            token.content = repair.without_table_head(token.content)
+        if kind == "definition":
+            if not self.is_draft:
+                self.prose.define(token.meta["id"], token.meta["url"], token.meta["title"])
+        elif kind == "hr":
+            parent.nodes.append(Markup("<hr>"))
+        elif kind == "math":
+            self._place(parent, lambda: self._math(token.content, is_tip))
+        elif kind == "heading" or _is_short_paragraph(token):
+            if token.content:
+                self._text(parent, token, *_element_of(token))
+        elif kind == "list_item_open" and _is_simple_item(token):
+            attributes, checkbox = self._task(token)
+            text = children(token)[0] if token.children else token
+            self._text(parent, text, "li", attributes, checkbox)
+        else:
+            branch = self.open(token, parent)
+            self._fill(token, branch, is_tip)
+            branch.publish()
+
+    def open(self, token: Token, parent: Branch) -> Branch:
+        if "branch" not in token.meta:
+            token.meta["branch"] = self._new_branch(token, parent)
+        branch: Branch = token.meta["branch"]
+        return branch
+
+    def extend(self, branch: Branch, text: str) -> None:
+        """Adds settled text to a long paragraph or a code block."""
+        if isinstance(branch, Code):
+            branch.extend(text)
+        else:
+            runs, branch.pending = split_runs(branch.pending + text)
+            for run in runs:
+                self._run(branch, run, False)
+
+    def add_rows(self, token: Token, branch: Branch, rows: list[str], is_tip: bool = False) -> None:
+        alignments = _alignments(token)
+
+        def add_row(row: str, is_tip: bool) -> None:
+            self._place(branch, lambda: self._row(row, alignments, "td", is_tip))
+
+        for number, row in enumerate(rows, 1):
+            add_row(row, is_tip and number == len(rows))
+
+    def _new_branch(self, token: Token, parent: Branch) -> Branch:
+        if token.type in CODE:
+            language = "".join(unescapeAll(token.info).split()[:1])
+            return Code(parent, language, self._options, self._work)
+        if token.type == "paragraph":
+            return Branch(parent, *_element_of(token))
+        if token.type == "table":
+            return self._new_table(token, parent)
+        if token.type != "list_item_open":
+            return Branch(parent, token.tag, attributes_of(dict(token.attrs)))
+        attributes, checkbox = self._task(token)
+        item = Branch(parent, "li", attributes)
+        if checkbox:
+            item.nodes.append(Markup(checkbox))
+        children(token)[0].meta["leads"] = True
+        return item
+
+    def _new_table(self, token: Token, parent: Branch) -> Branch:
+        label = self._options.table_label
+        scroller = attributes_of(
+            {"class": "table", "tabindex": 0, "role": "group", "aria_label": label}
+        )
+        table = Branch(parent, "table", frame=lambda box: Box(box.key, "div", scroller, (box,)))
+        head, alignments = token.info, _alignments(token)
+        self._place(table, lambda: f"<thead>{self._row(head, alignments, 'th', False)}</thead>")
+        return _TableBody(table, "tbody")
+
+    def _fill(self, token: Token, branch: Branch, is_tip: bool) -> None:
+        if isinstance(branch, Code):
+            (branch.show if self.is_draft else branch.close)(token.content.removesuffix("\n"))
+        elif token.type == "paragraph":
+            self.extend(branch, token.content)
+            if branch.pending:
+                self._run(branch, branch.pending, is_tip)
+        elif token.type == "table":
+            self.add_rows(token, branch, token.meta["rows"], is_tip)
+        else:
+            for child in children(token):
+                self.add(child, branch)
+
+    def _place(self, parent: Branch, draw: Callable[[], str]) -> None:
+        """Adds a leaf, to be drawn again when something that it lacked has come."""
+        index = len(parent.nodes)
+        parent.nodes.append(Markup(draw()))
+        if self._work.needs and not self.is_draft:
+
+            def redraw() -> None:
+                parent.replace(index, Markup(draw()))
+                self._work.retry(redraw)
+
+            self._work.retry(redraw)
+
+    def _text(
+        self, parent: Branch, token: Token, tag: str, attributes: str, lead: str = ""
+    ) -> None:
+        text, is_tip = token.content, token is self.tip
+        self._place(
+            parent, lambda: f"<{tag}{attributes}>{lead}{self.prose.text(text, is_tip)}</{tag}>"
+        )
+
+    def _run(self, parent: Branch, text: str, is_tip: bool) -> None:
+        self._place(parent, lambda: f'<span class="run">{self.prose.run(text, is_tip)}</span>')
+
+    def _task(self, item: Token) -> tuple[str, str]:
+        """An item's attributes and checkbox. Takes `[x]` off its text."""
+        first = item.children[0] if item.children else item
+        task = _TASK.match(first.content) if first.type == "paragraph" else None
+        if not task:
+            return "", ""
+        first.meta["length"] = len(first.content)
+        first.content = first.content[task.end() :]
+        checked, label = task[1] != " ", self._options.task_label
+        checkbox = h("input", type="checkbox", disabled=True, checked=checked, aria_label=label)
+        return ' class="task"', checkbox
+
+    def _row(self, row: str, alignments: list[str], tag: str, is_tip: bool) -> str:
+        texts, width = cells(row), len(alignments)
+        if len(texts) > width:  # GitHub drops the surplus; a reader should not lose it
+            texts[width - 1 :] = [" | ".join(texts[width - 1 :])]
+        out = ["<tr>"]
+        for number, text in enumerate(texts, 1):
+            html = self.prose.text(text, is_tip and number == len(texts))
+            cell = tag if html else "td"  # an empty cell heads nothing
+            out.append(f"<{cell}{alignments[number - 1]}>{html}</{cell}>")
+        return "".join(out) + "<td></td>" * (width - len(texts)) + "</tr>"
+
+    def _math(self, text: str, is_tip: bool) -> str:
+        source, closer, after = text[2:].partition("$$" if text[0] == "$" else "\\]")
+        if closer:
+            html = self.prose.math(source, True) + self.prose.text(after, is_tip)
+        else:
+            html = math_source(source.rstrip("$\\") if is_tip else text)
+        return f'<div class="math-block" tabindex="0">{html}</div>'
+
+
+class _TableBody(Branch):
+    def publish(self) -> None:
+        super().publish()
+        assert self.parent
+        self.parent.publish()
+
+
+def _alignments(table: Token) -> list[str]:
+    return [_ALIGNMENTS[rule[0] == ":", rule[-1] == ":"] for rule in cells(table.markup)]
+
+
+def _element_of(token: Token) -> tuple[str, str]:
+    """An item's first paragraph is never a `p`, so a list that turns loose is not drawn again."""
+    leads = token.type == "paragraph" and "leads" in token.meta
+    return ("span", ' class="run"') if leads else (token.tag, "")
+
+
+def _is_short_paragraph(token: Token) -> bool:
+    if token.type != "paragraph" or "branch" in token.meta:
+        return False
+    return bool(token.meta.get("length", len(token.content)) <= LONG)
+
+
+def _is_simple_item(item: Token) -> bool:
+    blocks = children(item)
+    return "branch" not in item.meta and len(blocks) < 2 and all(map(_is_short_paragraph, blocks))

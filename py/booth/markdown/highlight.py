@@ -1,0 +1,74 @@
+"""Pygments' tokens as a handful of classes. Loaded on first use."""
+
+from collections.abc import Iterator
+from functools import cache
+from html import escape
+
+from pygments.lexer import Lexer
+from pygments.token import Comment, Generic, Keyword, Name, Number, Operator, String, _TokenType
+
+_CLASSES = {
+    Keyword: "k",
+    Keyword.Type: "b",
+    Operator.Word: "k",
+    Comment.Preproc: "k",
+    String: "s",
+    Comment.PreprocFile: "s",
+    Comment: "c",
+    Generic.Subheading: "c",
+    Number: "m",
+    Name.Function: "f",
+    Name.Class: "f",
+    Name.Decorator: "f",
+    Name.Builtin: "b",
+    Name.Exception: "b",
+    Name.Tag: "t",
+    Name.Attribute: "t",
+    Generic.Inserted: "gi",
+    Generic.Deleted: "gd",
+}
+
+
+@cache
+def _class_of(kind: _TokenType | None) -> str:
+    return "" if kind is None else _CLASSES.get(kind) or _class_of(kind.parent)
+
+
+@cache
+def _instance(lexer: type[Lexer]) -> Lexer:
+    return lexer(startinline=True)  # PHP in an answer seldom starts with `<?php`
+
+
+def _stretches(code: str, lexer: type[Lexer]) -> Iterator[tuple[int, str]]:
+    """Where each token ends, and its class. The text is never taken from the lexer."""
+    end = 0
+    for _, kind, text in _instance(lexer).get_tokens_unprocessed(code + "\n"):
+        end += len(text)
+        yield end, _class_of(kind)
+    yield len(code), ""
+
+
+def highlight(runs: list[str], lexer: type[Lexer]) -> Iterator[str]:
+    """The HTML of each run in turn, lexing no further than that run needs."""
+    code = "".join(runs)
+    stretches = _stretches(code, lexer)
+    at = end = run_end = 0
+    name = ""
+    for run in runs:
+        run_end += len(run)
+        pieces: list[tuple[str, int]] = []  # a class, and where it starts
+        while at < run_end:
+            while end <= at:
+                end, name = next(stretches)
+            if not pieces or pieces[-1][0] != name:
+                pieces.append((name, at))
+            at = min(end, run_end)
+        ends = [start for _, start in pieces[1:]] + [run_end]
+        yield "".join(
+            _span(kind, code[start:stop]) for (kind, start), stop in zip(pieces, ends, strict=True)
+        )
+
+
+def _span(name: str, text: str) -> str:
+    text = escape(text, False)
+    return f'<span class="{name}">{text}</span>' if name else text

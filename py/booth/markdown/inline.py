@@ -1,0 +1,212 @@
+"""The inline grammar: markdown-it's rules, picked by character, with math and bare addresses."""
+
+import re
+from collections.abc import Callable
+from typing import Protocol
+
+from markdown_it import rules_inline
+from markdown_it.common.utils import isPunctChar
+from markdown_it.parser_inline import ParserInline
+from markdown_it.rules_inline import StateInline, emphasis, strikethrough
+from markdown_it.rules_inline.state_inline import Scanned
+from markdown_it.token import Token
+
+from booth.markdown import repair
+from booth.markdown.blocks import Grammar
+
+MAX_NESTING = 12  # of brackets; deeper ones stay text
+
+_MARKS = r"\n!$&*<\[\\\]_`~"
+_MARK = re.compile(f"[{_MARKS}]")
+_MARK_OR_ADDRESS = re.compile(f"[{_MARKS}]|https?://")
+_CJK = re.compile(
+    "[\u1100-\u11ff\u2e80-\ua4cf\uac00-\ud7ff\uf900-\ufaff\ufe30-\ufe6f\uff00-\uffef"
+    "\U00020000-\U0003ffff]"
+)
+_PLAIN_LINK = re.compile(rf"\[([^{_MARKS}]+)\]\((https?://[\w/.?=#%~+:;,@-]+)\)", re.A)
+_EMBEDDED_IMAGE = re.compile(r"!\[([^\[\]]*)\]\((data:[\w/=+;,]+)\)", re.A)
+# Chinese right after an address is prose, unless it fills a path segment or a query's value.
+_ADDRESS = re.compile(
+    r"(?<![A-Za-z0-9])https?://[A-Za-z0-9][-A-Za-z0-9.:@_]*"
+    r"(?:[/?#](?![^\x00-\u024f])"
+    r"(?:[-A-Za-z0-9À-ɏ._~:/?#@!$&+,;=%]|\([-\w.,%]*\)|(?<=[/=])[^\W\x00-\x7f]+)*|/)?"
+)
+_DOLLARS = re.compile(r"(?<![A-Za-z0-9$])\$(?![\s$])((?:\\.|[^$\\\n`])++)(?<!\s)\$(?![A-Za-z0-9])")
+_PRICE = re.compile(r"\d[^\\]*?(?:\s[A-Za-z]{2,}\s|[,;/(-]$)[^\\]*")
+_DELIMITED = re.compile(
+    r"\$\$(?!\$)([^`]+?)\$\$|\\\(([^`]+?)\\\)"
+    r"|\\\[(?=\s|[^\]]*?(?:[=^_+<>{]|\\[A-Za-z]))([^`]+?)\\\]"  # `\[1\]` is an escaped citation
+)
+
+
+class References(Protocol):
+    def get(self, label: str, default: None, /) -> dict[str, str] | None: ...
+
+
+class State(StateInline):
+    is_tip = False  # more of this text may come
+    plain: list[tuple[int, int, int]] | None = None  # if asked for: start, end, delimiters before
+
+    def scanDelims(self, start: int, canSplitWord: bool) -> Scanned:
+        """Chinese has no spaces to set emphasis off, so its punctuation must not forbid it."""
+        src, end = self.src, start + 1
+        while end < self.posMax and src[end] == src[start]:
+            end += 1
+        before = src[start - 1] if start else " "
+        after = src[end] if end < self.posMax else " "
+        if canSplitWord and (
+            _CJK.search(before + after) or not (_is_mark(before) or _is_mark(after))
+        ):
+            return Scanned(not after.isspace(), not before.isspace(), end - start)
+        return super().scanDelims(start, canSplitWord)
+
+
+def _is_mark(character: str) -> bool:
+    return not (character.isalnum() or character == " ") and isPunctChar(character)
+
+
+def _math(state: StateInline, silent: bool) -> bool:
+    found = _DELIMITED.match(state.src, state.pos, state.posMax)
+    if not found:
+        found = _DOLLARS.match(state.src, state.pos, state.posMax)
+        if not found or _PRICE.fullmatch(found[1]):
+            return False
+        if "\\" not in found[1] and _CJK.search(found[1]):
+            return False
+    if not silent:
+        token = state.push("math", "math", 0)
+        token.content = found[found.lastindex or 0]
+        token.block = found[0].startswith(("$$", "\\["))
+    state.pos = found.end()
+    return True
+
+
+def _push_link(state: StateInline, url: str, text: str) -> None:
+    state.push("link_open", "a", 1).attrs = {"href": url}
+    state.append_pending(text)
+    state.push("link_close", "a", -1)
+
+
+def _plain_link(state: StateInline, silent: bool) -> bool:
+    """The usual link, without markdown-it's walk over each character of its address."""
+    found = _PLAIN_LINK.match(state.src, state.pos, state.posMax)
+    if not found:
+        return False
+    if not silent:
+        _push_link(state, state.md.normalizeLink(found[2]), found[1])
+    state.pos = found.end()
+    return True
+
+
+def _embedded_image(state: StateInline, silent: bool) -> bool:
+    found = _EMBEDDED_IMAGE.match(state.src, state.pos, state.posMax)
+    if not found or not state.md.validateLink(found[2]):
+        return False
+    if not silent:
+        token = state.push("image", "img", 0)
+        token.attrs, token.children = {"src": found[2]}, [Token("text", "", 0, content=found[1])]
+    state.pos = found.end()
+    return True
+
+
+def _address(state: StateInline, silent: bool) -> bool:
+    found = _ADDRESS.match(state.src, state.pos, state.posMax)
+    if not found or silent or state.linkLevel:
+        return False
+    url = found[0].rstrip(".,:;!?_~")
+    _push_link(state, state.md.normalizeLink(url), url)
+    state.pos += len(url)
+    return True
+
+
+_RULES: dict[str, tuple[Callable[[StateInline, bool], bool], ...]] = {
+    "\n": (rules_inline.newline,),
+    "!": (_embedded_image, rules_inline.image),
+    "$": (_math,),
+    "&": (rules_inline.entity,),
+    "*": (emphasis.tokenize,),
+    "<": (rules_inline.autolink,),
+    "[": (_plain_link, rules_inline.link),
+    "\\": (_math, rules_inline.escape),
+    "_": (emphasis.tokenize,),
+    "`": (rules_inline.backtick,),
+    "h": (_address,),
+    "~": (strikethrough.tokenize,),
+}
+
+
+class _Parser(ParserInline):
+    def tokenize(self, state: StateInline) -> None:
+        assert isinstance(state, State)
+        src, end = state.src, state.posMax
+        search = _marks_of(src).search
+        while (start := state.pos) < end:
+            mark = search(src, start, end)
+            at = state.pos = mark.start() if mark else end
+            if at > start:
+                state.append_pending(src[start:at])
+                if state.plain is not None and not state.level:
+                    state.plain.append((start, at, len(state.delimiters)))
+            if not mark or (state.is_tip and not state.level and repair.unclosed_span(state)):
+                continue
+            for rule in _RULES.get(src[at], ()):
+                if rule(state, False):
+                    break
+            else:
+                state.append_pending(src[at])
+                state.pos = at + 1
+        if state.pending:
+            state.pushPending()
+
+    def skipToken(self, state: StateInline) -> None:
+        """Steps over one token while looking for the end of a link's text."""
+        start = state.pos
+        if start not in state.cache:
+            mark = _MARK.search(state.src, start, state.posMax)
+            if not mark or state.level >= MAX_NESTING:
+                state.pos = state.posMax
+            elif mark.start() > start:
+                state.pos = mark.start()
+            else:
+                state.level += 1
+                if not any(rule(state, True) for rule in _RULES.get(mark[0], ())):
+                    state.pos = start + 1
+                state.level -= 1
+            state.cache[start] = state.pos
+        state.pos = state.cache[start]
+
+    def parse(self, src: str, md: object, env: object, tokens: list[Token]) -> list[Token]:
+        """markdown-it calls this for an image's description, which needs no further images."""
+        tokens += parse_inline(src.replace("![", "["), {}).tokens
+        return tokens
+
+
+_GRAMMAR = Grammar("js-default")
+_GRAMMAR.inline = _Parser()
+
+
+def _marks_of(text: str) -> re.Pattern[str]:
+    return _MARK_OR_ADDRESS if "://" in text else _MARK
+
+
+def is_plain(text: str) -> bool:
+    return _marks_of(text).search(text) is None
+
+
+def parse_inline(
+    text: str,
+    references: References,
+    is_tip: bool = False,
+    plain: list[tuple[int, int, int]] | None = None,
+) -> State:
+    state = State(text, _GRAMMAR, {"references": references}, [])
+    state.is_tip, state.plain = is_tip, plain
+    _GRAMMAR.inline.tokenize(state)
+    if "*" in text or "_" in text or "~" in text:
+        rules_inline.link_pairs(state)
+        if is_tip:
+            repair.close_emphasis(state)
+        if "~" in text:
+            strikethrough.postProcess(state)
+        emphasis.postProcess(state)
+    return state

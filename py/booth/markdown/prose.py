@@ -1,0 +1,124 @@
+"""Inline Markdown as HTML."""
+
+from html import escape
+
+from markdown_it.token import Token
+
+from booth.markdown import links, repair
+from booth.markdown.inline import is_plain, parse_inline
+from booth.markdown.options import Options
+from booth.markdown.runs import split_runs
+from booth.markdown.work import Work
+
+MAX_EMPHASIS_DEPTH = 32
+_RECENT = 64  # texts remembered, which is enough for the blocks that are not frozen yet
+_BREAKS = {"softbreak": "\n", "hardbreak": "<br>"}
+
+
+class Prose:
+    """Draws one document's inline text, and tells `work` what it had to do without."""
+
+    def __init__(self, options: Options, work: Work) -> None:
+        self.has_time = False  # for converting math
+        self._options = options
+        self._work = work
+        self._definitions: dict[str, dict[str, str]] = {}
+        self._formulas: dict[tuple[str, bool], str | None] = {}
+        self._recent: dict[str, str] = {}
+
+    def define(self, label: str, url: str, title: str) -> None:
+        if label not in self._definitions:
+            self._definitions[label] = {"href": url, "title": title}
+            self._work.meet(("definition", label))
+
+    def get(self, label: str, default: None, /) -> dict[str, str] | None:
+        """markdown-it looks link definitions up here."""
+        if label not in self._definitions:
+            self._work.needs.add(("definition", label))
+        return self._definitions.get(label)
+
+    def text(self, text: str, is_tip: bool = False) -> str:
+        runs, rest = split_runs(text)
+        last = self.run(rest, is_tip)
+        return "".join(map(self.run, runs)) + last if runs else last
+
+    def run(self, text: str, is_tip: bool = False) -> str:
+        if is_plain(text):
+            return escape(text, False)
+        if is_tip:
+            return self._html(parse_inline(repair.without_last_marks(text), self, True).tokens)
+        html = self._recent.get(text)
+        if html is None:
+            html = self._html(parse_inline(text, self).tokens)
+            if not self._work.needs:
+                if len(self._recent) >= _RECENT:
+                    self._recent.clear()
+                self._recent[text] = html
+        return html
+
+    def math(self, source: str, is_block: bool) -> str:
+        key = (source, is_block)
+        if key not in self._formulas and (math := self._work.module("booth.markdown.math")):
+            if self.has_time:
+                self._formulas[key] = math.to_mathml(source, is_block)
+            else:
+                self._work.needs.add(("time", ""))
+        return self._formulas.get(key) or math_source(source)
+
+    def _html(self, tokens: list[Token]) -> str:
+        out: list[str] = []
+        depth = 0
+        anchors: list[tuple[int, str]] = []  # where each open link's text starts, and its address
+        buttons = ""  # a button may not stand inside a link, so it follows it
+        for token in tokens:
+            kind = token.type
+            if kind in ("text", "text_special"):
+                out.append(escape(token.content, False))
+            elif kind == "link_open":
+                url = str(token.attrs["href"])
+                url = url if links.may_link(url) and not anchors else ""
+                out.append(url and links.link_tag(url, str(token.attrs.get("title", ""))))
+                anchors.append((len(out), url))
+            elif kind == "link_close":
+                start, url = anchors.pop()
+                if url:
+                    out.append("</a>" if "".join(out[start:]).strip() else f"{escape(url)}</a>")
+                if not anchors:
+                    out.append(buttons)
+                    buttons = ""
+            elif kind == "image":
+                alt = "".join(part.content or _gap(part) for part in token.children or ())
+                html = self._image(token, alt or (anchors[0][1] if anchors else ""))
+                if anchors and html.startswith("<button"):
+                    html, buttons = escape(alt), buttons + html
+                out.append(html)
+            elif token.nesting:
+                depth += token.nesting
+                if depth + (token.nesting < 0) > MAX_EMPHASIS_DEPTH:
+                    out.append(token.markup)
+                else:
+                    out.append(f"<{token.tag}>" if token.nesting > 0 else f"</{token.tag}>")
+            elif kind == "code_inline":
+                out.append(f"<code>{escape(token.content, False)}</code>")
+            elif kind == "math":
+                out.append(self.math(token.content, token.block))
+            elif kind == "math_source":
+                out.append(math_source(token.content))
+            else:
+                out.append(_BREAKS[kind])
+        return "".join(out)
+
+    def _image(self, token: Token, alt: str) -> str:
+        url = str(token.attrs["src"])
+        html = links.image(url, alt, self._options, str(token.attrs.get("title", "")))
+        if html.startswith("<button"):
+            self._work.needs.add(("image", url))
+        return html
+
+
+def _gap(token: Token) -> str:
+    return " " if token.type in _BREAKS else ""
+
+
+def math_source(source: str) -> str:
+    return f'<code class="math">{escape(source.strip(), False)}</code>'

@@ -1,0 +1,56 @@
+"""Where a long text is cut into runs that are parsed alone.
+
+A cut depends only on a fixed stretch of text, so it falls in the same place however that arrived.
+"""
+
+import re
+from functools import lru_cache
+
+from booth.markdown.blocks import LONG
+from booth.markdown.inline import parse_inline
+
+RUN = LONG // 2  # a span no longer than this is never cut
+
+_LONG_ADDRESS = re.compile(rf"\]\([\w%+/=:;,.&?#~-]{{{RUN // 2}}}", re.A)
+_ADDRESS_END = re.compile(r"[^\w%+/=:;,.&?#~-]", re.A)
+
+
+class _EveryReference:
+    """A definition may come later, so whatever could be a link is kept whole."""
+
+    def get(self, label: str, default: None, /) -> dict[str, str]:
+        return {"href": "", "title": ""}
+
+
+def split_runs(text: str) -> tuple[list[str], str]:
+    """The runs that no further text can change, and the rest."""
+    runs, start = [], 0
+    while len(text) - start > LONG:
+        if address := _LONG_ADDRESS.search(text, start, start + LONG):  # an embedded image
+            closer = _ADDRESS_END.search(text, address.end())
+            if not closer:
+                break
+            end = closer.end()
+        else:
+            end = start + _cut(text[start : start + LONG])
+        runs.append(text[start:end])
+        start = end
+    return runs, text[start:]
+
+
+@lru_cache(maxsize=16)
+def _cut(text: str) -> int:
+    """A place near the middle, inside plain text that no emphasis encloses."""
+    plain: list[tuple[int, int, int]] = []
+    delimiters = parse_inline(text, _EveryReference(), plain=plain).delimiters
+    best, seen, paired_until = 0, 0, -1
+    for start, end, count in plain:
+        if start >= RUN and best > RUN // 4:
+            break
+        paired_until = max([paired_until, *(each.end for each in delimiters[seen:count])])
+        seen = count
+        # Before a visible character, so that the spaces of a hard break stay together.
+        at = start + len(text[start : min(end, max(RUN, start + 2))].rstrip()) - 1
+        if paired_until < count and at > start:
+            best = at
+    return best if best > RUN // 4 else len(text)
