@@ -1,0 +1,230 @@
+"""The simple dialect's endpoints. Paths are relative to `api/`."""
+
+import json
+from collections import Counter
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import aclosing
+from pathlib import Path, PureWindowsPath
+from typing import TypeVar
+from uuid import uuid4
+
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError
+from sse_starlette import EventSourceResponse
+from starlette.datastructures import UploadFile
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+from starlette.types import Message
+
+from booth.server.desk import approvals, history, simple
+from booth.server.desk.indexer import MAX_BYTES
+from booth.server.desk.knowledge import Knowledge, quote
+from booth.server.desk.line import Line
+from booth.server.desk.mind import Mind, RunFailure
+from booth.server.desk.sessions import Session, list_sessions, path_to
+from booth.server.desk.wording import Language, Refusal, language_of, say
+from booth.server.visitors import visitor_of
+from booth.wire.errors import describe, error_body
+from booth.wire.simple import MAX_MESSAGE, Answer, Decision, Ingested
+from booth.wire.simple import Session as SessionBody
+
+HEARTBEAT_SECONDS = 5
+MAX_STREAMS = 16  # of one visitor, on one line
+SLACK = 2**17  # bytes: a JSON body, or the multipart wrapping around a file
+SAMPLES = Path(__file__).parent / "samples"
+
+T = TypeVar("T")
+
+
+class _Question(BaseModel):
+    question: str
+    top_k: int = Field(3, alias="topK", ge=1, le=10)
+
+
+_DECISION, _QUESTION = TypeAdapter(Decision), TypeAdapter(_Question)
+
+
+def session_routes(line: Line) -> list[Route]:
+    streams = Counter[str]()
+
+    async def stream(request: Request) -> Response:
+        text = _checked("message", request.query_params.get("message", ""))
+        session = line.session(
+            visitor_of(request), request.query_params.get("sessionId") or uuid4().hex
+        )
+
+        if streams[session.visitor] >= MAX_STREAMS:
+            raise Refusal("busy")
+
+        async def data() -> AsyncIterator[str]:
+            nonlocal streams
+            streams[session.visitor] += 1
+            try:
+                async with aclosing(simple.frames(line, session, text)) as frames:
+                    async for frame in frames:
+                        yield json.dumps(frame, ensure_ascii=False)
+            finally:
+                streams -= Counter([session.visitor])  # which also drops a count of zero
+
+        return EventSourceResponse(data(), ping=HEARTBEAT_SECONDS, sep="\n")
+
+    async def sessions(request: Request) -> object:
+        return list_sessions(line.db, visitor_of(request), line.name)
+
+    async def read(request: Request) -> SessionBody:
+        session = line.session(visitor_of(request), request.path_params["id"])
+        turns = history.for_people(path_to(session.newest()))
+        return {"sessionId": session.name, "turns": list(turns)}
+
+    async def delete(request: Request) -> object:
+        return {"deleted": line.session(visitor_of(request), request.path_params["id"]).delete()}
+
+    async def approve(request: Request) -> object:
+        """Either path takes either line's approvals: the dialect names only the chat line's."""
+        decision = await _body(request, _DECISION)
+        approval, approved = decision["approvalId"], decision["approved"]
+        owners = (
+            Session(line.db, visitor_of(request), name, decision["sessionId"])
+            for name in ("chat", "service")
+        )
+        if not any(approvals.decide(session, approval, approved) for session in owners):
+            raise Refusal("no_approval")
+        return {"approvalId": approval, "approved": approved}
+
+    return [
+        _route("GET", f"/{line.name}/stream", stream),
+        _route("POST", f"/{line.name}/approve", approve),
+        _route("GET", f"/{line.name}/sessions", sessions),
+        _route("GET", f"/{line.name}/sessions/{{id:path}}", read),
+        _route("DELETE", f"/{line.name}/sessions/{{id:path}}", delete),
+    ]
+
+
+def knowledge_routes(
+    knowledge: Knowledge, mind: Mind, may_edit: Callable[[Request], bool]
+) -> list[Route]:
+    async def ingest(request: Request) -> Ingested:
+        if not may_edit(request):
+            raise Refusal("read_only")
+        limited = _limited(request, MAX_BYTES + SLACK, Refusal("oversized"))
+        async with limited.form(max_files=1, max_fields=10) as form:
+            upload = form.get("file")
+            if not isinstance(upload, UploadFile):
+                raise Refusal("bad_request", "file: Field required")
+            name = PureWindowsPath(upload.filename or "").name  # it splits at either slash
+            name = "".join(filter(str.isprintable, " ".join(name.split())))[-255:]
+            if not name.lower().endswith((".txt", ".md", ".pdf")):
+                raise Refusal("file_kind")
+            if (upload.size or 0) > MAX_BYTES:
+                raise Refusal("oversized")
+            return await knowledge.ingest(name, upload.file)
+
+    async def documents(_: Request) -> object:
+        return await knowledge.documents()
+
+    async def delete(request: Request) -> object:
+        if not may_edit(request):
+            raise Refusal("read_only")
+        if not await knowledge.delete(request.path_params["id"]):
+            raise Refusal("no_document")
+        return {"deleted": request.path_params["id"]}
+
+    async def query(request: Request) -> Answer:
+        asked = await _body(request, _QUESTION)
+        question = _checked("question", asked.question)
+        language = language_of(question)
+        found = await knowledge.search(question, asked.top_k)
+        answer: Answer = {
+            "answer": quote(found, language),
+            "citations": [
+                {"no": no, "title": each.title, "score": each.score, "excerpt": each.text}
+                for no, each in enumerate(found, 1)
+            ],
+            "degraded": True,
+        }
+        if not found:
+            return answer
+        try:
+            written = await mind.answer(question, found)
+        except RunFailure as failure:
+            return {**answer, "hint": str(failure)}
+        if written:
+            return {**answer, "answer": written, "degraded": False}
+        hint = say(
+            language,
+            "No model is set, so this is the closest passage, word for word.",
+            "未配置模型，以上是最相关段落的原文。",
+        )
+        return {**answer, "hint": hint}
+
+    async def samples(_: Request) -> object:
+        return [
+            {"fileName": path.name, "text": path.read_text("utf-8")}
+            for path in sorted(SAMPLES.iterdir())
+        ]
+
+    return [
+        _route("POST", "/kb/ingest", ingest),
+        _route("GET", "/kb/documents", documents),
+        _route("DELETE", "/kb/documents/{id}", delete),
+        _route("POST", "/kb/query", query),
+        _route("GET", "/kb/samples", samples),
+    ]
+
+
+def _route(method: str, path: str, handle: Callable[[Request], Awaitable[object]]) -> Route:
+    async def endpoint(request: Request) -> Response:
+        try:
+            result = await handle(request)
+        except HTTPException as error:  # from the multipart parser
+            return _refuse(request, Refusal("bad_request", error.detail))
+        except Refusal as refusal:
+            return _refuse(request, refusal)
+        if isinstance(result, Response):
+            return result
+        return JSONResponse(result, headers={"Cache-Control": "no-store"})
+
+    route = Route(path, endpoint, methods=[method])
+    route.methods = {method}  # without HEAD, which would start a run that nobody reads
+    return route
+
+
+def _refuse(request: Request, refusal: Refusal) -> Response:
+    wanted = request.headers.get("accept-language", "")
+    language: Language = "zh" if wanted.lower().startswith("zh") else "en"
+    body = error_body(refusal.status, *refusal.words(language), refusal.code)
+    return JSONResponse(body, refusal.status)
+
+
+def _checked(field: str, text: str) -> str:
+    if not text.strip():
+        raise Refusal("bad_request", f"{field}: Field is empty")
+    if len(text) > MAX_MESSAGE:
+        raise Refusal("long_message", MAX_MESSAGE)
+    return text
+
+
+async def _body(request: Request, shape: TypeAdapter[T]) -> T:
+    body = await _limited(request, SLACK, Refusal("long_message", MAX_MESSAGE)).body()
+    try:
+        return shape.validate_json(body, strict=True)
+    except ValidationError as error:
+        raise Refusal("bad_request", describe(error)) from None
+
+
+def _limited(request: Request, limit: int, refusal: Refusal) -> Request:
+    """Starlette's own limit answers in plain text, which the dialect does not allow."""
+    if int(request.headers.get("content-length", 0)) > limit:
+        raise refusal
+    received = 0
+
+    async def receive() -> Message:
+        nonlocal received
+        message = await request.receive()
+        received += len(message.get("body", b""))
+        if received > limit:
+            raise refusal
+        return message
+
+    return Request(request.scope, receive)

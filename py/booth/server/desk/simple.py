@@ -1,0 +1,109 @@
+"""Serves a line's AG-UI runs as one stream of the simple dialect."""
+
+import asyncio
+import json
+from collections.abc import AsyncGenerator, Iterator
+from contextlib import aclosing
+from uuid import uuid4
+
+from booth.server.desk import approvals
+from booth.server.desk.history import Recorder
+from booth.server.desk.line import Line
+from booth.server.desk.sessions import Session
+from booth.wire.events import Event, Interrupt
+from booth.wire.messages import Message, Resume, RunInput, text_of
+from booth.wire.simple import SimpleFrame, StepCall, StepFrame
+from booth.wire.tolerance import Json
+
+POLL_SECONDS = 0.05  # the decision may reach another worker, so it is read from the database
+
+
+async def frames(line: Line, session: Session, text: str) -> AsyncGenerator[SimpleFrame, None]:
+    yield {"type": "session", "sessionId": session.name}
+    newest = session.newest()
+    messages: list[Message] = [newest.question, *newest.replies] if newest else []
+    messages.append({"id": uuid4().hex, "role": "user", "content": text})
+    request: RunInput = {"threadId": session.name, "runId": uuid4().hex, "messages": messages}
+    translator = _Translator()
+    while True:
+        async with aclosing(line(request, session.visitor)) as events:
+            async for event in events:
+                for frame in translator.translate(event):
+                    yield frame
+        held, translator.held = translator.held, []
+        if not held:
+            return
+        try:
+            for interrupt in held:
+                if call := translator.call(interrupt.get("toolCallId") or ""):
+                    yield {
+                        "type": "approval",
+                        "approvalId": interrupt["id"],
+                        "sessionId": session.name,
+                        "toolName": call["toolName"],
+                        "input": call["input"],
+                    }
+            resume = [await _decision(session, interrupt["id"]) for interrupt in held]
+        finally:
+            for interrupt in held:  # with the stream gone, a later Allow would do nothing
+                approvals.decide(session, interrupt["id"], approved=False)
+        request = {"threadId": session.name, "runId": uuid4().hex, "messages": [], "resume": resume}
+
+
+async def _decision(session: Session, approval: str) -> Resume:
+    while approvals.is_open(session, approval):
+        await asyncio.sleep(POLL_SECONDS)
+    payload = {"approved": approvals.is_approved(session, approval)}
+    return {"interruptId": approval, "status": "resolved", "payload": payload}
+
+
+class _Translator:
+    def __init__(self) -> None:
+        self.held: list[Interrupt] = []
+        self._recorder = Recorder()
+        self._thought = ""
+        self._steps = 0
+        self._last_text: str | None = None
+
+    def call(self, call_id: str) -> StepCall | None:
+        found = self._recorder.call(call_id)
+        return {"toolName": found[0], "input": _parse(found[1] or "{}")} if found else None
+
+    def translate(self, event: Event) -> Iterator[SimpleFrame]:
+        self._recorder.add(event)
+        if event["type"] == "TEXT_MESSAGE_CONTENT":
+            # What a model says before a call and after it would otherwise run together.
+            gap = "" if self._last_text in (None, event["messageId"]) else "\n\n"
+            self._last_text = event["messageId"]
+            yield {"type": "token", "text": gap + event["delta"]}
+        elif event["type"] == "REASONING_MESSAGE_CONTENT":
+            self._thought += event["delta"]
+        elif event["type"] == "TOOL_CALL_RESULT" and (call := self.call(event["toolCallId"])):
+            yield self._step(call, _parse(text_of(event["content"])))
+        elif event["type"] == "ACTIVITY_SNAPSHOT" and event["activityType"] == "route":
+            content = event["content"]
+            yield {"type": "route", "route": content["route"], "reason": content["reason"]}
+        elif event["type"] == "ACTIVITY_SNAPSHOT" and event["activityType"] == "handoff":
+            yield {"type": "handoff", "handoff": event["content"]}
+        elif event["type"] == "RUN_ERROR":
+            yield {"type": "error", "message": event["message"]}
+        elif event["type"] == "RUN_FINISHED":
+            outcome = event.get("outcome")
+            if outcome and outcome["type"] == "interrupt":
+                self.held = outcome["interrupts"]
+            else:
+                yield {"type": "done"}
+
+    def _step(self, call: StepCall, output: Json) -> StepFrame:
+        self._steps += 1
+        step: StepFrame = {"type": "step", "step": self._steps, "toolCall": call, "output": output}
+        if self._thought:
+            step["text"], self._thought = self._thought, ""
+        return step
+
+
+def _parse(text: str) -> Json:
+    try:
+        return json.loads(text)
+    except ValueError:
+        return text
