@@ -1,0 +1,130 @@
+"""Code that the start-up snapshot leaves out, fetched when it is first needed.
+
+A bundle is bytecode, with the regular expressions that it will ask for already compiled: Python's
+own compiler would hold the page up for as much as a second.
+"""
+
+import _sre  # type: ignore[import-not-found]
+import asyncio
+import marshal
+import sys
+from collections.abc import Sequence
+from importlib import import_module, invalidate_caches
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+from typing import Any
+
+import js
+
+SITE_PACKAGES = "/lib/python3.14/site-packages"
+LIBRARY = "library"
+
+
+class Finder:
+    """Imports from the bundles that have arrived. The build installs it."""
+
+    def __init__(self) -> None:
+        self.code: dict[str, tuple[bool, bytes]] = {}  # whether it is a package, and its bytecode
+        self.library: frozenset[str] = frozenset()  # the modules in the library's bundle
+
+    def find_spec(self, name: str, path: object, target: object = None) -> ModuleSpec | None:
+        if name not in self.code and name in self.library:
+            js.console.warn(f"Booth is fetching Python's library, to import {name}.")
+            _unpack(js.booth.downloadNow(f"{LIBRARY}.bin").to_bytes())
+        if name not in self.code:
+            return None
+        spec = ModuleSpec(name, self)  # type: ignore[arg-type]
+        if self.code[name][0]:
+            spec.submodule_search_locations = [f"{SITE_PACKAGES}/{name.replace('.', '/')}"]
+        return spec
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        code = marshal.loads(self.code[module.__name__][1])
+        module.__file__ = code.co_filename
+        exec(code, vars(module))
+
+
+FINDER = Finder()
+_downloads: dict[str, asyncio.Future[list[str]]] = {}
+_ready: set[str] = set()
+_patterns: dict[tuple[object, int], bytes] = {}
+_word_lists: dict[tuple[str, str, str], str] = {}
+_compiler: Any = import_module("re._compiler")
+_compile_slowly = _compiler.compile
+
+
+def loaded(module: str) -> bool:
+    # A lexer's module may have been imported by another's, with its own patterns still to come.
+    return module in _ready
+
+
+async def load(module: str) -> None:
+    """Imports a module, a piece at a time. If a download fails, the next call tries again."""
+    is_lexer = module.startswith("pygments.lexers.")
+    needed = ["pygments.lexers", module] if is_lexer else [module]
+    for names in await asyncio.gather(*map(_fetch, filter(js.booth.hasBundle, needed))):
+        for name in names:
+            if name not in sys.modules:
+                import_module(name)
+                await asyncio.sleep(0)
+    import_module(module)
+    if is_lexer:
+        vars(sys.modules["pygments.lexer"])["regex_opt"] = _pattern_for_words
+    _ready.add(module)
+
+
+async def load_library() -> None:
+    """Makes the rest of the standard library, of pydantic and of PyScript importable."""
+    await _fetch(LIBRARY)
+
+
+async def load_packages(url: str) -> None:
+    """Makes the packages in a zip importable."""
+    response, _ = await asyncio.gather(js.fetch(url), load_library())
+    if not response.ok:
+        raise OSError(f"{url}: HTTP {response.status}")
+    import io
+    import zipfile  # from the library
+
+    with zipfile.ZipFile(io.BytesIO((await response.arrayBuffer()).to_bytes())) as archive:
+        for member in archive.namelist():
+            archive.extract(member, SITE_PACKAGES)
+            await asyncio.sleep(0)
+    invalidate_caches()
+
+
+async def _fetch(bundle: str) -> list[str]:
+    async def download() -> list[str]:
+        try:
+            return _unpack((await js.booth.download(f"{bundle}.bin")).to_bytes())
+        except Exception:
+            del _downloads[bundle]
+            raise
+
+    if bundle not in _downloads:
+        _downloads[bundle] = asyncio.ensure_future(download())
+    return await asyncio.shield(_downloads[bundle])
+
+
+def _unpack(data: bytes) -> list[str]:
+    """Takes a bundle in, and returns its modules in the order to import them."""
+    bundle = marshal.loads(data)
+    FINDER.code.update(bundle["code"])
+    _patterns.update(bundle["patterns"])
+    _word_lists.update(bundle["words"])
+    _compiler.compile = _compile_pattern
+    return list(bundle["code"])
+
+
+def _compile_pattern(pattern: object, flags: int = 0) -> object:
+    if ready := _patterns.get((pattern, flags)):
+        return _sre.compile(pattern, *marshal.loads(ready))
+    return _compile_slowly(pattern, flags)
+
+
+def _pattern_for_words(words: Sequence[str], prefix: str = "", suffix: str = "") -> str:
+    known = _word_lists.get(("\n".join(sorted(words)), prefix, suffix))
+    return known or str(sys.modules["pygments.regexopt"].regex_opt(words, prefix, suffix))

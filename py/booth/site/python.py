@@ -1,0 +1,87 @@
+"""The page's Python, as a memory snapshot and bundles of bytecode. Each step is cached."""
+
+import marshal
+import tempfile
+import zipfile
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import Any
+
+from booth.site.cache import cached, digest
+from booth.site.tools import BUNDLED_APART, STEPS, deno, progress
+
+ENTRY = "booth.browser.main"
+LAZY = ["booth.markdown.highlight", "booth.markdown.math"]
+LANGUAGES = "py/booth/markdown/languages.py"
+PYC_HEADER = 16
+
+Code = dict[str, tuple[bool, bytes]]
+
+
+def build_python(runtime: Path, sources: Mapping[str, bytes]) -> dict[str, bytes]:
+    """The snapshot's two files and the bundles, by name."""
+
+    def step(name: str, library: Path, inputs: Mapping[str, bytes], doing: str) -> Path:
+        def make(output: Path) -> None:
+            progress(doing)
+            with tempfile.TemporaryDirectory() as folder:
+                for path, content in inputs.items():
+                    Path(folder, path).parent.mkdir(parents=True, exist_ok=True)
+                    Path(folder, path).write_bytes(content)
+                command = ["run", "--no-config", "--allow-all", str(STEPS / "run.js"), name]
+                deno(output, [*command, runtime, library, output, folder], f"Failed while {doing}:")
+
+        recipe = ["run.js", "snapshot.js", "../static/machine.js", "recording.py", f"{name}.py"]
+        scripts = [(STEPS / script).read_bytes() for script in recipe]
+        return cached(name, digest(str(library), *scripts, *inputs, *inputs.values()), make)
+
+    compiled = step("bytecode", runtime / "stdlib.zip", {}, "compiling Python's library")
+    library = compiled / "library.zip"
+    code = _read_code(library)
+    general = [name for name in code if name.partition(".")[0] not in BUNDLED_APART]
+
+    job = repr({"entry": ENTRY, "lazy": LAZY, "library": general}).encode()
+    page = step("page", library, {"job": job, **sources}, "importing the page's Python")
+    result = marshal.loads((page / "result").read_bytes())
+    wanted = repr(_lexers(sources[LANGUAGES])).encode()
+    lexers = step("lexers", library, {"lexers": wanted}, "compiling the highlighters")
+    recordings = marshal.loads((lexers / "recordings").read_bytes())
+
+    present = set(result["imported"])
+    core = present | set(recordings["pygments.lexers"]["modules"])
+    bundles = {"library": _bundle({"modules": general}, code, present)}
+    for name, recording in (recordings | result["recordings"]).items():
+        have = core if name.startswith("pygments.lexers.") else present
+        bundles[name] = _bundle(recording, code, have)
+    snapshot = {name: (page / name).read_bytes() for name in ("head.bin", "memory.bin")}
+    return snapshot | {f"{name}.bin": bundle for name, bundle in bundles.items()}
+
+
+def _read_code(library: Path) -> Code:
+    with zipfile.ZipFile(library) as archive:
+        return {
+            path.removesuffix(".pyc").removesuffix("/__init__").replace("/", "."): (
+                path.endswith("/__init__.pyc"),
+                archive.read(path)[PYC_HEADER:],
+            )
+            for path in archive.namelist()
+        }
+
+
+def _lexers(source: bytes) -> dict[str, list[str]]:
+    names: dict[str, Any] = {}
+    exec(source, names)
+    lexers: dict[str, list[str]] = {"pygments.lexers": []}
+    for module, lexer in sorted(set(names["LANGUAGES"].values())):
+        lexers.setdefault(module, []).append(lexer)
+    return lexers
+
+
+def _bundle(recording: Mapping[str, Any], code: Code, present: Collection[str]) -> bytes:
+    modules = [name for name in recording["modules"] if name in code and name not in present]
+    bundle = {
+        "code": {name: code[name] for name in modules},
+        "patterns": recording.get("patterns", {}),
+        "words": recording.get("words", {}),
+    }
+    return marshal.dumps(bundle, 2)  # later versions mark shared objects, and so vary between runs

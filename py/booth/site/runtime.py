@@ -1,0 +1,80 @@
+"""What the page takes from others: Pyodide, PyScript and Python packages, all pinned."""
+
+import shutil
+import zipfile
+from pathlib import Path
+
+from booth.site.cache import cached, digest
+from booth.site.tools import PINS, STEPS, BuildError, deno, download_wheels, progress
+
+EXTENSIONS = ["pydantic_core._pydantic_core", "rpds.rpds"]
+PYSCRIPT_TOML_PARSER = "toml-V4Savzlc.js"
+
+# Our name for a script: where npm has it, and the exact edits that it needs.
+SCRIPTS: dict[str, tuple[str, dict[str, str]]] = {
+    "pyodide.js": (
+        "pyodide/pyodide.mjs",
+        # We compile the WebAssembly ourselves, while it downloads.
+        {"instantiateWasm:Ie(e.indexURL)": "instantiateWasm:e.instantiateWith(K())"},
+    ),
+    "emscripten.js": (
+        "pyodide/pyodide.asm.mjs",
+        # The same for extension modules.
+        {"return asyncLoad(libFile)": "return Module.compiledLibraries[libName]"},
+    ),
+    "pyscript.js": (
+        "@pyscript/core/dist/core-C9KDLldu.js",
+        {
+            # Its package cache opens IndexedDB, and stops the start where storage is blocked.
+            "new i(`${c}@${t}`)": "{sync(){},clear(){},close(){}}",
+            # It would search each node that we draw for Python to run, which is slow and unsafe.
+            "e.observe(t,{childList:!0,subtree:!0,attributes:!0}),t": "t",
+            # Its plugins: even if switched off, they are fetched on behalf of MicroPython.
+            "of Object.entries(Ns)": "of []",
+            # What its core.js does, which saves a request.
+            "No as e,": "No as hooks,",
+        },
+    ),
+    "toml.js": (f"@pyscript/core/dist/{PYSCRIPT_TOML_PARSER}", {}),
+}
+
+
+def replace_once(text: str, old: str, new: str) -> str:
+    if text.count(old) != 1:
+        raise BuildError(f"Expected to find {old!r} once, but found it {text.count(old)} times.")
+    return text.replace(old, new)
+
+
+def ensure_runtime() -> Path:
+    """A folder of `SCRIPTS`, the WebAssembly files, `stdlib.zip` and `packages/`."""
+    recipe = [STEPS / "deno.json", STEPS / "deno.lock", PINS, Path(__file__)]
+    return cached("runtime", digest(*map(Path.read_bytes, recipe)), _fetch)
+
+
+def _fetch(folder: Path) -> None:
+    downloads = folder / "downloads"
+    downloads.mkdir()
+    progress("downloading Pyodide and PyScript")
+    for name in ("deno.json", "deno.lock"):
+        shutil.copy(STEPS / name, downloads)
+    deno(downloads, ["install", "--frozen"], "Could not download Pyodide and PyScript from npm.")
+    npm = downloads / "node_modules"
+    for name, (source, edits) in SCRIPTS.items():
+        text = (npm / source).read_text("utf-8").partition("\n//# sourceMappingURL=")[0]
+        for old, new in edits.items():
+            text = replace_once(text, old, new)
+        (folder / name).write_bytes(text.encode())
+    shutil.copy(npm / "pyodide/pyodide.asm.wasm", folder / "python.wasm")
+    shutil.copy(npm / "pyodide/python_stdlib.zip", folder / "stdlib.zip")
+
+    progress("downloading the page's Python packages")
+    packages = folder / "packages"
+    shutil.copytree(npm / "@pyscript/core/src/stdlib/pyscript", packages / "pyscript")
+    failure = "Could not download the page's Python packages."
+    for wheel in download_wheels(downloads, ["--no-deps", f"--requirement={PINS}"], failure):
+        with zipfile.ZipFile(wheel) as archive:
+            archive.extractall(packages)
+    for module in EXTENSIONS:
+        (binary,) = packages.glob(module.replace(".", "/") + ".*.so")
+        binary.rename(folder / f"{module}.wasm")
+    shutil.rmtree(downloads)

@@ -1,0 +1,267 @@
+// All that must work before Python does: the downloads, the composer, and news of a failed start.
+(() => {
+  "use strict";
+
+  const PATIENCE_MS = 45_000;
+  const WORDS = {
+    starting: ["Starting… Your message will be sent in a moment.", "正在启动…消息稍后会自动发送。"],
+    failed: ["The page could not start.", "页面无法启动。"],
+    reload: ["Reload to try again.", "请刷新重试。"],
+    slow: [
+      "Starting is taking unusually long. It is still trying; check your connection, or reload.",
+      "启动耗时过长，仍在尝试。请检查网络连接，或刷新页面。",
+    ],
+    wasm: [
+      "It needs WebAssembly, which this browser lacks or has switched off.",
+      "本页面需要 WebAssembly，但此浏览器不支持或已将其禁用。",
+    ],
+    file: [
+      "It was opened as a file, but it needs a web server. Run “python3 serve.py” in a checkout, or “python3 -m http.server” in a built folder.",
+      "本页面是以文件方式打开的，但它需要 Web 服务器。请在源码目录运行“python3 serve.py”，或在构建目录运行“python3 -m http.server”。",
+    ],
+    unbuilt: [
+      "This is the source of the page, not the built site. Run “python3 serve.py”.",
+      "这是页面的源文件，而不是构建后的站点。请运行“python3 serve.py”。",
+    ],
+    download: ["A file is missing or damaged:", "文件缺失或已损坏："],
+  };
+
+  const root = document.documentElement;
+  const byId = (id) => document.getElementById(id);
+  const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
+  const files = JSON.parse(document.currentScript.dataset.files ?? "null");
+
+  // Language
+
+  const asked = new URLSearchParams(location.search).get("lang");
+  const chinese = /^zh\b/i.test(/^(zh|en)\b/i.test(asked) ? asked : navigator.language);
+  const say = (key) => WORDS[key][+chinese];
+  root.lang = chinese ? "zh" : "en";
+  for (const element of chinese ? document.querySelectorAll("[data-zh-label]") : []) {
+    element.setAttribute("aria-label", element.dataset.zhLabel);
+  }
+  for (const element of chinese ? document.querySelectorAll("[data-zh-placeholder]") : []) {
+    element.placeholder = element.dataset.zhPlaceholder;
+  }
+
+  // The early composer
+
+  const box = byId("message"), early = new AbortController();
+  // With the query and the route: a message for one agent or thread must not reach another.
+  const storageKey = `booth early ${location.href}`;
+  let texts = [], bubbles = [], handedOver = [], notice, failed = false;
+
+  function withStorage(use) {
+    try {
+      return use(sessionStorage);
+    } catch {
+      // Blocked or full: the message is still sent, but would not survive a reload.
+    }
+  }
+
+  function hold(text) {
+    const article = make("article", { className: "message" });
+    article.dataset.role = "user";
+    article.append(make("div", { className: "bubble", textContent: text }));
+    byId("transcript").append(article);
+    bubbles.push(article);
+    texts.push(text);
+    withStorage((storage) => storage.setItem(storageKey, JSON.stringify(texts)));
+    byId("status").textContent = say("starting");
+  }
+
+  function release() {
+    if (bubbles.length) byId("status").textContent = "";
+    for (const bubble of bubbles.splice(0)) bubble.remove();
+    withStorage((storage) => storage.removeItem(storageKey));
+    return texts.splice(0);
+  }
+
+  function send(event) {
+    event.preventDefault();
+    if (failed || !box.value.trim()) return;
+    hold(box.value);
+    box.value = "";
+  }
+
+  function onKey(event) {
+    const composing = event.isComposing || event.keyCode === 229;
+    if (event.key === "Enter" && !event.shiftKey && !composing) send(event);
+  }
+
+  // The notice asks for a reload, which must not cost the person what they wrote.
+  function keepDraft() {
+    if (box.value) withStorage((storage) => storage.setItem(`${storageKey} draft`, box.value));
+  }
+
+  box.addEventListener("keydown", onKey, { signal: early.signal });
+  byId("composer").addEventListener("submit", send, { signal: early.signal });
+  addEventListener("pagehide", keepDraft, { signal: early.signal });
+  withStorage((storage) => {
+    box.value ||= storage.getItem(`${storageKey} draft`) ?? "";
+    storage.removeItem(`${storageKey} draft`);
+    JSON.parse(storage.getItem(storageKey) ?? "[]").forEach(hold);
+  });
+
+  function warn(message) {
+    notice?.remove();
+    notice = make("div", { className: "notice error", textContent: message });
+    notice.setAttribute("role", "alert");
+    byId("notices").append(notice);
+    const unsent = root.dataset.run === "loading" ? handedOver.splice(0) : [];
+    box.value = [...unsent, ...release(), box.value].filter(Boolean).join("\n\n");
+  }
+
+  function fail(reason) {
+    if (failed) return; // the first cause is the real one
+    failed = true;
+    clearTimeout(watchdog);
+    console.error(reason);
+    const message = String(reason?.message ?? reason).trim();
+    // A traceback ends with its cause; the console has all of it.
+    warn(`${say("failed")} ${message.startsWith("Traceback") ? message.split("\n").at(-1) : message}`);
+  }
+
+  function handOver() {
+    if (early.signal.aborted) return [];
+    early.abort();
+    clearTimeout(watchdog);
+    notice?.remove();
+    setTimeout(keepOffline, 1000); // once the first answer is under way
+    handedOver = release();
+    return [...handedOver];
+  }
+
+  const watchdog = setTimeout(() => warn(say("slow")), PATIENCE_MS);
+  window.booth = { fail, handOver };
+  if (location.protocol === "file:") return fail(say("file"));
+  if (!files) return fail(say("unbuilt"));
+  if (!window.WebAssembly) return fail(say("wasm"));
+
+  // Downloads
+
+  const urlOf = (name) => new URL(files[name], location.href).href;
+  const used = new Set();
+  let worker;
+
+  const blame = (name) => (error) => {
+    const file = files[name] ?? name;
+    throw new Error(`${say("download")} ${file} (${error.message}). ${say("reload")}`);
+  };
+
+  async function get(url) {
+    const response = await fetch(url);
+    if (!response.ok) throw new Error(`HTTP ${response.status}`);
+    used.add(url);
+    return response;
+  }
+
+  // A host that compressed this small binary file will compress the large ones.
+  const first = get(urlOf("head.bin"));
+  const hostCompresses = first.then((response) => response.headers.has("Content-Encoding"));
+
+  async function open(name, type) {
+    const response = await get(urlOf(name) + ((await hostCompresses) ? "" : ".gz"));
+    const unpacked = (await hostCompresses) || response.headers.has("Content-Encoding");
+    // The response itself, where it will do: the browser keeps compiled code only for that.
+    if (unpacked && (!type || response.headers.get("Content-Type") === type)) return response;
+    const body = unpacked ? response.body : response.body.pipeThrough(new DecompressionStream("gzip"));
+    return new Response(body, { headers: { "Content-Type": type } });
+  }
+
+  const bytes = (name) => open(name).then((response) => response.arrayBuffer()).catch(blame(name));
+  const compile = (name) => WebAssembly.compileStreaming(open(name, "application/wasm")).catch(blame(name));
+  const load = (name) => import(urlOf(name)).catch(blame(name));
+
+  async function loadLarge(name) {
+    if (await hostCompresses) return used.add(urlOf(name)), load(name);
+    const script = new Blob([await bytes(name)], { type: "text/javascript" });
+    return import(URL.createObjectURL(script)).catch(blame(name));
+  }
+
+  async function download(name) {
+    const buffer = await bytes(name);
+    worker?.postMessage({ used: [...used] });
+    return buffer;
+  }
+
+  // For an import that cannot wait. Such a request may return only text, here one byte a character.
+  function downloadNow(name) {
+    const request = new XMLHttpRequest();
+    request.open("GET", urlOf(name), false);
+    request.overrideMimeType("text/plain; charset=x-user-defined");
+    request.send();
+    if (request.status !== 200) blame(name)(new Error(`HTTP ${request.status}`));
+    const text = request.responseText, data = new Uint8Array(text.length);
+    for (let i = 0; i < text.length; i++) data[i] = text.charCodeAt(i);
+    return data;
+  }
+
+  async function keepOffline() {
+    try {
+      await navigator.serviceWorker.register("sw.js");
+    } catch {
+      return; // there is none on plain HTTP, or where storage is blocked
+    }
+    worker = (await navigator.serviceWorker.ready).active;
+    const small = [...MODULES, ...TEXTS, "loader.js", "booth.css", "icon.svg"].map(urlOf);
+    worker.postMessage({ used: [...used, ...small], all: Object.keys(files).map(urlOf), page });
+  }
+
+  // The start
+
+  const MODULES = ["interpreter.js", "machine.js", "pyodide.js", "pyscript.js", "toml.js"];
+  const TEXTS = ["pyscript.toml", "entry.py"];
+  const page = location.href.split("#")[0];
+
+  async function start() {
+    const head = first.then((response) => response.arrayBuffer()).catch(blame("head.bin"));
+    head.catch(fail);
+    const emscripten = loadLarge("emscripten.js");
+    const binaries = Object.keys(files).filter((name) => name.endsWith(".wasm")).sort().reverse();
+    const modules = new Map(binaries.map((name) => [name, compile(name)]));
+    const memory = [bytes("memory.bin")];
+    window.booth.parts = { compiled: (name) => modules.get(name), emscripten, head, memory };
+
+    for (const name of MODULES) document.head.append(make("link", { rel: "modulepreload", href: urlOf(name) }));
+    for (const name of TEXTS) {
+      const onerror = () => fail(`${say("download")} ${files[name]}. ${say("reload")}`);
+      const hint = { rel: "preload", as: "fetch", crossOrigin: "", href: urlOf(name), onerror };
+      document.head.append(make("link", hint));
+    }
+    const entry = make("script", { type: "py", src: urlOf("entry.py") });
+    const attributes = { config: urlOf("pyscript.toml"), async: "false", target: "notices" };
+    for (const [name, value] of Object.entries(attributes)) entry.setAttribute(name, value);
+    document.head.append(entry);
+
+    const python = load("interpreter.js").then((interpreter) => interpreter.loadPyodide());
+    await Promise.all([emscripten, ...modules.values(), ...memory, python, startPyScript()]);
+  }
+
+  async function startPyScript() {
+    const { hooks } = await load("pyscript.js");
+    hooks.worker.onBeforeRunAsync.clear(); // it is for workers, and would need 'unsafe-eval'
+    hooks.main.onReady.add((runner) => {
+      runner.io.stderr = fail;
+      // Without PyScript's prelude, which compiles its own Python package on every visit.
+      runner.run = (code) => {
+        try {
+          runner.interpreter.runPython(code);
+        } catch (error) {
+          fail(error);
+        }
+      };
+    });
+  }
+
+  const settings = fetch("settings.json", { cache: "no-cache" }).then((response) => {
+    if (response.status === 404) return "{}";
+    if (!response.ok) throw new Error(`HTTP ${response.status}`);
+    return response.text();
+  }).catch(blame("settings.json"));
+  settings.catch(fail);
+
+  const hasBundle = (module) => `${module}.bin` in files;
+  Object.assign(window.booth, { settings, download, downloadNow, hasBundle });
+  start().catch(fail);
+})();

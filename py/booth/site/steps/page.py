@@ -1,0 +1,85 @@
+"""Runs in Pyodide: imports the page, leaving the interpreter as the snapshot should find it."""
+
+import gc
+import marshal
+import sys
+import zipimport
+from ast import literal_eval
+from functools import partial
+from importlib import import_module
+from importlib.machinery import ExtensionFileLoader, ModuleSpec
+from pathlib import Path
+
+from recording import record
+
+# Imported only when something happens: an error is formatted, a huge number is read, and so on.
+# Whatever is missing here still works, at the price of fetching the whole library.
+USED_LATE = """
+    _pylong _strptime asyncio encodings.ascii encodings.latin_1 encodings.unicode_escape
+    encodings.utf_16 encodings.utf_16_be encodings.utf_16_le encodings.utf_8_sig encodings.idna
+    pydantic.errors pydantic.type_adapter pyodide.ffi pyodide.webloop random rpds traceback
+"""
+
+
+class Extensions:
+    def find_spec(self, name: str, path: object, target: object = None) -> ModuleSpec | None:
+        file = f"/lib/{name}.so"
+        if not Path(file).exists():
+            return None
+        return ModuleSpec(name, ExtensionFileLoader(name, file), origin=file)
+
+
+def main() -> None:
+    job = literal_eval(Path("/input/job").read_text())
+    code = {}
+    for path in sorted(Path("/input/py").rglob("*.py")):
+        relative = path.relative_to("/input/py")
+        is_package = path.stem == "__init__"
+        name = ".".join((relative.parent if is_package else relative.with_suffix("")).parts)
+        compiled = compile(path.read_bytes(), f"py/{relative}", "exec")
+        code[name] = is_package, marshal.dumps(compiled)
+
+    sys.meta_path.append(Extensions())
+    sys.path.append("/input/py")
+    finder = import_module("booth.browser.bundles").FINDER
+    sys.path.remove("/input/py")
+    sys.meta_path.insert(0, finder)
+    finder.code.update(code)
+    for name in [*USED_LATE.split(), job["entry"]]:
+        import_module(name)
+
+    recordings = {
+        name: record(partial(import_module, name)) for name in job["lazy"] if name in code
+    }
+    # What is left of our own modules stays in the snapshot as bytecode, ready to be imported.
+    finder.code = {name: entry for name, entry in code.items() if name not in sys.modules}
+    finder.library = frozenset(job["library"]) - set(sys.modules)
+    result = {"imported": list(sys.modules), "recordings": recordings}
+    Path("/output/result").write_bytes(marshal.dumps(result))  # type: ignore[arg-type]
+
+
+def tidy() -> None:
+    """Forgets the build's files, which the page will not have."""
+    finder = sys.modules["booth.browser.bundles"].FINDER
+    # Last, so that a user's own package wins over a module of the same name in a bundle.
+    sys.meta_path[:] = [
+        *(
+            other
+            for other in sys.meta_path
+            if other is not finder and type(other) is not Extensions
+        ),
+        finder,
+    ]
+    sys.path[:] = [path for path in sys.path if path.endswith("site-packages")]
+    for name, module in list(sys.modules.items()):
+        if isinstance(getattr(module, "__loader__", None), zipimport.zipimporter):
+            module.__loader__ = finder
+            if module.__spec__:
+                module.__spec__.loader = finder
+        if name in ("page", "recording"):
+            del sys.modules[name]
+    sys.path_importer_cache.clear()
+    zipimport._zip_directory_cache.clear()  # type: ignore[attr-defined]
+    sys.modules["linecache"].clearcache()
+    gc.collect()
+    gc.freeze()  # so that no later collection walks through all of this

@@ -1,0 +1,45 @@
+#!/usr/bin/env python3
+"""Runs Booth from a checkout: `python3 serve.py [OPTIONS]`. It needs only Python 3.11+."""
+
+import hashlib
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+VENV = ROOT / ".venv"
+PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+SERVE = "import sys, booth.cli; sys.exit(booth.cli.main(['serve', *sys.argv[1:]], checkout=True))"
+
+
+def set_up(*extras: str) -> None:
+    """Installs the checkout into `.venv`, unless that was done for this `pyproject.toml`."""
+    if sys.hexversion < 0x030B0000:
+        sys.exit(f"Booth needs Python 3.11 or later; this is {sys.version.split()[0]}.")
+    project = hashlib.sha256(bytes(ROOT) + (ROOT / "pyproject.toml").read_bytes()).hexdigest()
+    stamps = [VENV / f"booth-{extra}.stamp" for extra in extras]
+    if PYTHON.exists() and all(stamp.exists() and stamp.read_text() == project for stamp in stamps):
+        return
+    print(f"booth: setting up {VENV}", file=sys.stderr, flush=True)
+    commands = [[str(PYTHON), "-m", "pip", "install", "--editable", f".[{','.join(extras)}]"]]
+    if not any(VENV.glob("*/pip*")):
+        commands.insert(0, [sys.executable, "-m", "venv", str(VENV)])
+    for command in commands:
+        if subprocess.call(command, cwd=ROOT, stdout=sys.stderr):
+            sys.exit(f"booth: this step of the set-up failed: {' '.join(command)}")
+    for stamp in stamps:
+        stamp.write_text(project)
+
+
+def become(*arguments: str) -> None:
+    """Turns into the environment's Python, so that a signal to this process reaches it."""
+    command = [str(PYTHON), *arguments]
+    if os.name == "nt":  # where exec would start another process and return to the shell
+        sys.exit(subprocess.call(command))
+    os.execv(PYTHON, command)
+
+
+if __name__ == "__main__":
+    set_up("build", "desk", "redis")
+    become("-c", SERVE, *sys.argv[1:])
