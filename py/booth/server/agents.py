@@ -1,6 +1,7 @@
 """What the gateway asks of an agent that runs in the same process."""
 
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncGenerator, AsyncIterator, Callable
+from contextlib import AbstractAsyncContextManager, aclosing, nullcontext
 from typing import TypeAlias
 
 from booth.wire.events import Event
@@ -8,3 +9,8 @@ from booth.wire.messages import RunInput
 
 # Called with the request and the visitor's id. Stop cancels the task that iterates it.
 Agent: TypeAlias = Callable[[RunInput, str], AsyncIterator[Event]]
+
+
+def finalizing(events: AsyncIterator[Event]) -> AbstractAsyncContextManager[AsyncIterator[Event]]:
+    """Runs a generator's clean-up at once and in its own task, which the collector would not."""
+    return aclosing(events) if isinstance(events, AsyncGenerator) else nullcontext(events)

@@ -1,0 +1,147 @@
+"""Many runs at once through `booth serve --agent`, on loopback: loss, added latency and memory.
+
+One process plays the agent and all the readers on bare sockets, so that it needs little of the
+machine and one clock stamps both ends. The same load runs twice: direct, then through the gateway.
+Memory and processor time are read from /proc, so this runs on Linux.
+"""
+
+import argparse
+import asyncio
+import json
+import os
+import re
+import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
+from uuid import uuid4
+
+STAMP = re.compile(rb'"delta":"(\d+) ([\d.]+)"')
+HEAD = b"HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\ntransfer-encoding: chunked\r\n\r\n"
+EVENT = b'data: {"type":"TEXT_MESSAGE_CONTENT","messageId":"m1","delta":"%d %.6f"}\n\n'
+
+
+class Agent:
+    """Holds every run until all have connected, then sends to each in turn, evenly spread."""
+
+    def __init__(self, runs: int) -> None:
+        self.runs = runs
+        self.writers: list[asyncio.StreamWriter] = []
+        self.all_connected = asyncio.Event()
+
+    async def accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        await reader.readuntil(b"}")
+        writer.write(HEAD)
+        self.writers.append(writer)
+        if len(self.writers) == self.runs:
+            self.all_connected.set()
+
+    async def send(self, events: int, rate: float) -> None:
+        await self.all_connected.wait()
+        await asyncio.sleep(1)  # connecting is not what is measured
+        start = time.monotonic()
+        for turn in range(events * self.runs):
+            number, run = divmod(turn, self.runs)
+            if (early := start + turn / rate / self.runs - time.monotonic()) > 0 or run == 0:
+                await asyncio.sleep(early)
+            frame = EVENT % (number, time.monotonic())
+            self.writers[run].write(b"%x\r\n%b\r\n" % (len(frame), frame))
+        await asyncio.sleep(0.2)
+        for writer in self.writers:
+            writer.write(b"0\r\n\r\n")
+            writer.close()
+
+
+class Reader(asyncio.Protocol):
+    def __init__(self) -> None:
+        self.reads: list[tuple[float, bytes]] = []
+        self.closed = asyncio.Event()
+
+    def data_received(self, data: bytes) -> None:
+        self.reads.append((time.monotonic(), data))
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self.closed.set()
+
+    def events(self) -> list[tuple[int, float]]:
+        """Each event's number and its delay in milliseconds."""
+        found, rest = [], b""
+        for arrived, data in self.reads:
+            whole, _, rest = (rest + data).rpartition(b"\n\n")
+            found += [(int(n), (arrived - float(sent)) * 1000) for n, sent in STAMP.findall(whole)]
+        return found
+
+
+async def read_run(port: int) -> Reader:
+    connect = asyncio.get_running_loop().create_connection
+    transport, reader = await connect(Reader, "127.0.0.1", port)
+    body = json.dumps({"threadId": "t", "runId": uuid4().hex, "messages": []})
+    transport.write(
+        "POST /api/agent HTTP/1.1\r\nHost: 127.0.0.1\r\nConnection: close\r\n"
+        f"Content-Length: {len(body)}\r\n\r\n{body}".encode()
+    )
+    await reader.closed.wait()
+    return reader
+
+
+async def measure(name: str, agent: Agent, port: int, events: int, rate: float) -> float:
+    """Prints one line and returns the p95; exits if any run missed or repeated an event."""
+    agent.writers.clear()
+    agent.all_connected.clear()
+    async with asyncio.timeout(events / rate + 60):
+        sending = asyncio.create_task(agent.send(events, rate))
+        readers = await asyncio.gather(*(read_run(port) for _ in range(agent.runs)))
+        await sending
+    runs = [reader.events() for reader in readers]
+    if broken := sum([number for number, _ in run] != list(range(events)) for run in runs):
+        sys.exit(f"{name}: {broken} of {agent.runs} runs lost, repeated or reordered events")
+    cuts = statistics.quantiles([delay for run in runs for _, delay in run], n=100)
+    print(
+        f"{name:8} {events * agent.runs} events, none lost;"
+        f" p50 {cuts[49]:.1f} ms, p95 {cuts[94]:.1f} ms, p99 {cuts[98]:.1f} ms"
+    )
+    return cuts[94]
+
+
+def megabytes(pid: int, field: str) -> float:
+    status = Path(f"/proc/{pid}/status").read_text()
+    return int(status.partition(f"{field}:")[2].split()[0]) / 1024
+
+
+def processor_seconds(pid: int) -> float:
+    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+
+async def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--runs", type=int, default=500)
+    parser.add_argument("--rate", type=float, default=20, help="events a second, in each run")
+    parser.add_argument("--seconds", type=float, default=5)
+    parser.add_argument("--redis", metavar="URL")
+    options = parser.parse_args()
+    events = round(options.rate * options.seconds)
+
+    agent = Agent(options.runs)
+    upstream = await asyncio.start_server(agent.accept, "127.0.0.1", 0, backlog=options.runs)
+    port = upstream.sockets[0].getsockname()[1]
+    command = [sys.executable, "-m", "booth", "serve", "--port", "0"]
+    command += ["--agent", f"http://127.0.0.1:{port}/"]
+    command += ["--redis", options.redis] if options.redis else []
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as gateway:
+        try:
+            assert gateway.stdout
+            gateway_port = int(re.findall(r":(\d+)/", gateway.stdout.readline())[0])
+            idle, spent = megabytes(gateway.pid, "VmRSS"), processor_seconds(gateway.pid)
+            direct = await measure("direct", agent, port, events, options.rate)
+            relayed = await measure("gateway", agent, gateway_port, events, options.rate)
+            print(f"added at p95: {relayed - direct:.1f} ms (target: under 20)")
+            print(f"memory: {idle:.0f} MB idle, {megabytes(gateway.pid, 'VmHWM'):.0f} MB at peak")
+            print(f"processor: {processor_seconds(gateway.pid) - spent:.1f} s")
+        finally:
+            gateway.terminate()
+
+
+if __name__ == "__main__":
+    asyncio.run(main())

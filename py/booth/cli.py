@@ -1,0 +1,141 @@
+"""The `booth` command. Each subcommand imports what it needs, so that `replay` starts fast."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+
+def main(argv: Sequence[str] | None = None, *, checkout: bool = False) -> int:
+    """`checkout` says that this runs from a clone, where a page on loopback logs its events."""
+    arguments = _parser().parse_args(argv, argparse.Namespace(checkout=checkout))
+    try:
+        status: int = arguments.command(arguments)
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:  # as in `booth replay … | head`; the flush at exit would fail again
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except OSError as error:
+        return _fail(f"{error.filename}: {error.strerror}" if error.filename else error)
+    return status
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="booth", description="A chat front end for AI agents.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    serve = commands.add_parser(
+        "serve",
+        help="serve the page and the run gateway",
+        epilog="Environment: MOCK=1 (scripted model), INJECT=KIND (break the stream), SELFTEST=1,"
+        " BOOTH_TOKEN (what visitors must present), BOOTH_AGENT_TOKEN (sent to --agent).",
+    )
+    serve.set_defaults(command=_serve)
+    serve.add_argument("--port", type=int, metavar="N", help="default 8000; 0 takes any free one")
+    serve.add_argument("--host", default="127.0.0.1", metavar="H", help="default 127.0.0.1")
+    serve.add_argument(
+        "--data",
+        type=Path,
+        default=".booth",
+        metavar="DIR",
+        help="the desk's files; default .booth",
+    )
+    backend = serve.add_mutually_exclusive_group()
+    backend.add_argument("--agent", metavar="URL", help="relay to this AG-UI endpoint")
+    backend.add_argument("--model", metavar="NAME", help="the desk's model; default a scripted one")
+    serve.add_argument("--redis", metavar="URL", help="log runs in Redis, for several processes")
+
+    build = commands.add_parser("build", help="write the static site, for any file host")
+    build.set_defaults(command=_build)
+    build.add_argument("directory", type=Path, metavar="DIR")
+    build.add_argument("--agent", metavar="URL", help="the AG-UI endpoint that the page talks to")
+
+    for command in (serve, build):
+        command.add_argument("--app", type=Path, metavar="FILE", help="your Python for the page")
+        command.add_argument("--settings", type=Path, metavar="FILE", help="the page's settings")
+        command.add_argument(
+            "--package",
+            action="append",
+            default=[],
+            metavar="NAME",
+            help="a pure-Python package that --app imports; repeatable",
+        )
+
+    replay = commands.add_parser("replay", help="fold a captured stream and print the thread")
+    replay.set_defaults(command=_replay)
+    replay.add_argument("stream", type=Path, metavar="STREAM.sse")
+    replay.add_argument("--request", type=Path, metavar="REQUEST.json", help="what was sent")
+    return parser
+
+
+def _serve(arguments: argparse.Namespace) -> int:
+    from booth.server.errors import SetupError
+    from booth.server.guard import is_loopback
+    from booth.server.listen import bind, serve
+    from booth.server.page import Customization
+    from booth.server.standalone import Options, Standalone
+    from booth.site import BuildError, ensure_site
+
+    is_selftest = os.environ.get("SELFTEST") == "1"
+    usual_port = 0 if is_selftest else 8000
+    custom = Customization(arguments.settings, arguments.app, arguments.package)
+    debug = arguments.checkout and is_loopback(arguments.host)
+    options = Options(
+        arguments.agent, arguments.model, arguments.redis, arguments.data, custom, debug
+    )
+    try:
+        port = usual_port if arguments.port is None else arguments.port
+        with bind(arguments.host, port) as listener:
+            standalone = Standalone(options)
+            custom.extras({})
+            try:
+                ensure_site()
+            except BuildError as error:  # the page says so too, until an edit mends it
+                _fail(error)
+            return 0 if serve(standalone, listener, is_selftest) else 1
+    except (SetupError, BuildError) as error:
+        return _fail(error)
+
+
+def _build(arguments: argparse.Namespace) -> int:
+    from urllib.parse import urlsplit
+
+    from booth.server.errors import SetupError
+    from booth.server.page import Customization
+    from booth.site import BuildError
+    from booth.site.export import export_site
+
+    try:
+        settings = Customization(arguments.settings).own_settings()
+        if arguments.agent:
+            if "@" in urlsplit(arguments.agent).netloc:
+                return _fail("--agent holds a password, which every visitor could read.")
+            settings["agents"] = [{"url": arguments.agent}]
+        extras = Customization(settings, arguments.app, arguments.package).extras({})
+        export_site(arguments.directory, extras)
+    except (SetupError, BuildError) as error:
+        return _fail(error)
+    print(f"Wrote the site to {arguments.directory}")
+    return 0
+
+
+def _replay(arguments: argparse.Namespace) -> int:
+    from booth.chat.replay import replay
+
+    stream = arguments.stream.read_bytes()
+    request = arguments.request.read_bytes() if arguments.request else None
+    try:
+        thread = replay(stream, request)
+    except ValueError as error:
+        return _fail(f"{arguments.request}: {error}")
+    # JSON is UTF-8, whatever the terminal's encoding; half a surrogate pair becomes its escape.
+    sys.stdout.buffer.write(thread.encode(errors="backslashreplace") + b"\n")
+    sys.stdout.flush()
+    return 0
+
+
+def _fail(problem: object) -> int:
+    print(f"booth: {problem}", file=sys.stderr)
+    return 1

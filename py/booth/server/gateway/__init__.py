@@ -1,0 +1,1 @@
+"""Runs that outlive their connection: logged, joined, resumed and stopped."""

@@ -1,0 +1,128 @@
+"""The gateway over HTTP: start or join a run, and stop it."""
+
+import asyncio
+import hashlib
+import re
+from collections.abc import AsyncIterator, Callable
+from typing import TypeAlias
+
+from pydantic import BaseModel, Field, ValidationError
+from sse_starlette import EventSourceResponse
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from booth.server.errors import refusal
+from booth.server.gateway.runs import Runs
+from booth.server.gateway.sources import Call, Source
+from booth.server.gateway.store import Log, RunKey, Store
+from booth.server.limits import MB, Limits
+from booth.server.visitors import visitor_of
+from booth.wire.errors import describe
+from booth.wire.gateway import CURSOR_HEADER, STOP_PATH
+
+HEARTBEAT = b": heartbeat\n\n"
+WRITE_BYTES = 256 * 1024
+CURSOR = re.compile(r"[0-9]{1,15}")
+
+Writes: TypeAlias = Callable[[AsyncIterator[bytes]], AsyncIterator[bytes]]
+
+
+class _NamesRun(BaseModel):
+    """All that the gateway reads of a request. The rest is for the agent to judge."""
+
+    run_id: str = Field(alias="runId", min_length=1)
+
+
+async def writes(pieces: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
+    """Bounded writes, so that a slow reader's buffer stays small however large a frame is."""
+    async for piece in pieces:
+        if len(piece) <= WRITE_BYTES:
+            yield piece or HEARTBEAT
+            continue
+        for start in range(0, len(piece), WRITE_BYTES):
+            yield piece[start : start + WRITE_BYTES]
+            await asyncio.sleep(0)
+
+
+class Gateway:
+    def __init__(self, store: Store, limits: Limits) -> None:
+        self.store = store
+        self._limits = limits
+        self._runs = Runs(limits)
+
+    def routes(self, path: str, source: Source, write: Writes = writes) -> list[Route]:
+        async def run(request: Request) -> Response:
+            body = await self._body(request)
+            key, cursor = _key(request, path, body), _cursor(request)
+            if cursor is None:
+                log, is_new = await self.store.claim(key)
+                if is_new:
+                    self._runs.start(log, source(Call(body, key.visitor, request.headers)))
+            elif known := await self.store.find(key):
+                log = known
+            else:
+                hint = "It has expired, or the server was restarted."
+                raise refusal(410, "The server does not have this run.", hint, code="booth.gone")
+            return await _follow(request, log, cursor, write)
+
+        async def stop(request: Request) -> Response:
+            await self.store.stop(_key(request, path, await self._body(request)))
+            return Response(status_code=204)
+
+        return [Route(path, run, methods=["POST"]), Route(path + STOP_PATH, stop, methods=["POST"])]
+
+    async def end_runs(self) -> None:
+        await self._runs.close()
+
+    async def close(self) -> None:
+        await self.end_runs()
+        await self.store.close()
+
+    async def _body(self, request: Request) -> bytes:
+        limit = self._limits.body_bytes
+        body = bytearray()
+        declared = int(request.headers.get("content-length", 0))
+        async for piece in request.stream():
+            body += piece
+            if max(declared, len(body)) > limit:
+                hint = "Start a new conversation, or attach less."
+                raise refusal(413, f"The request is larger than {limit / MB:.3g} MB.", hint)
+        return bytes(body)
+
+
+async def _follow(request: Request, log: Log, cursor: int | None, write: Writes) -> Response:
+    while not (progress := await log.progress()).answered:
+        if await request.is_disconnected():
+            raise ClientDisconnect
+    if progress.refusal:
+        response = progress.refusal.response()
+        # The agent's body may be HTML, which must never run as this origin.
+        response.headers["content-security-policy"] = "sandbox"
+        return response
+    if cursor is not None and cursor >= progress.frames:
+        if progress.sealed:
+            return Response(status_code=204)
+        if cursor > progress.frames:
+            raise refusal(410, f"This run has no frame {cursor}.", code="booth.gone")
+    # The library's own pings could land between two writes of one frame.
+    return EventSourceResponse(
+        write(log.read(cursor or 0)), ping=0, headers={"cache-control": "no-store, no-transform"}
+    )
+
+
+def _key(request: Request, path: str, body: bytes) -> RunKey:
+    try:
+        run_id = _NamesRun.model_validate_json(body).run_id
+    except ValidationError as error:
+        raise refusal(400, f"This is not an AG-UI request: {describe(error)}") from None
+    return RunKey(visitor_of(request), hashlib.sha256(f"{path} {run_id}".encode()).hexdigest())
+
+
+def _cursor(request: Request) -> int | None:
+    cursor = request.headers.get(CURSOR_HEADER)
+    if cursor is None:
+        return None
+    if not CURSOR.fullmatch(cursor):
+        raise refusal(400, "Last-Event-ID must be the number of the last frame received, or 0.")
+    return int(cursor)

@@ -1,0 +1,29 @@
+"""The gateway's sizes and times."""
+
+import os
+
+from pydantic import BaseModel, PositiveFloat, PositiveInt, ValidationError
+
+from booth.server.errors import SetupError
+from booth.wire.errors import describe
+
+MB = 1024 * 1024
+
+
+class Limits(BaseModel, frozen=True, extra="forbid"):
+    body_bytes: PositiveInt = 64 * MB
+    refusal_bytes: PositiveInt = 1 * MB
+    log_bytes: PositiveInt = 256 * MB
+    embedded_bytes: PositiveInt = 512 * MB
+    runs_per_visitor: PositiveInt = 16
+    runs: PositiveInt = 2000
+    heartbeat_seconds: PositiveFloat = 5
+    abandoned_seconds: PositiveFloat = 30 * 60
+    keep_seconds: PositiveFloat = 24 * 60 * 60
+
+
+def limits_from_environment() -> Limits:
+    try:
+        return Limits.model_validate_json(os.environ.get("BOOTH_LIMITS") or "{}")
+    except ValidationError as error:
+        raise SetupError(f"BOOTH_LIMITS: {describe(error)}") from None

@@ -1,0 +1,81 @@
+"""Runs the standalone app under uvicorn."""
+
+import asyncio
+import errno
+import logging
+import socket
+import sys
+from contextlib import suppress
+
+import uvicorn
+
+from booth.server.errors import Refusal, SetupError
+from booth.server.guard import is_loopback
+from booth.server.selftest import selftest
+from booth.server.standalone import Standalone
+
+BACKLOG = 2048
+
+
+def bind(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family, backlog=BACKLOG)
+    except (OSError, OverflowError) as error:
+        if getattr(error, "errno", None) == errno.EADDRINUSE:
+            raise SetupError(f"Port {port} is in use. Choose another with --port.") from None
+        raise SetupError(f"Cannot listen on {host}, port {port}: {error}") from None
+    # Connections inherit this. asyncio sets it only on sockets that it made itself.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, standalone: Standalone, url: str, is_selftest: bool) -> None:
+        # No access log: the simple dialect puts what a person wrote in the query string.
+        config = uvicorn.Config(
+            standalone.app,
+            access_log=False,
+            log_level="warning",
+            ws="none",
+            lifespan="on",
+            backlog=BACKLOG,
+            timeout_graceful_shutdown=1,
+        )
+        super().__init__(config)
+        self.passed = True
+        self._standalone = standalone
+        self._url = url
+        self._is_selftest = is_selftest
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        try:
+            await self._standalone.gateway.store.check()
+        except Refusal:
+            raise SetupError("Redis does not answer at the address given in --redis.") from None
+        await super().startup(sockets)
+        print(f"Booth is at {self._url}", flush=True)
+
+    async def main_loop(self) -> None:
+        if self._is_selftest:
+            self.passed = await selftest(self._url, self._standalone.access.token)
+        else:
+            await super().main_loop()
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._standalone.gateway.end_runs(), 2)
+        await super().shutdown(sockets)
+
+
+def serve(standalone: Standalone, listener: socket.socket, is_selftest: bool) -> bool:
+    """Returns when the server has stopped: false if the self-test failed."""
+    logging.basicConfig(level=logging.WARNING, format="%(levelname)s: %(message)s")
+    host, port = listener.getsockname()[:2]
+    if standalone.access.spends and not standalone.access.token and not is_loopback(host):
+        print("Other machines cannot start a run until BOOTH_TOKEN is set.", file=sys.stderr)
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    url = f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
+    server = _Server(standalone, url, is_selftest)
+    server.run([listener])
+    return server.passed

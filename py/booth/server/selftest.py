@@ -1,0 +1,74 @@
+"""`SELFTEST=1`: one real conversation with the running server, over HTTP."""
+
+import asyncio
+import json
+import sys
+from uuid import uuid4
+
+import httpx
+
+from booth.wire.gateway import CURSOR_HEADER
+from booth.wire.sse import Frame, SseParser
+
+SECONDS = 20
+
+
+class _Broken(Exception):
+    pass
+
+
+async def selftest(url: str, token: str) -> bool:
+    headers = {"authorization": f"Bearer {token}"} if token else {}
+    try:
+        async with (
+            asyncio.timeout(SECONDS),
+            httpx.AsyncClient(base_url=url, headers=headers, trust_env=False, timeout=None) as http,
+        ):
+            frames = await _converse(http)
+    except TimeoutError:
+        problem = f"the run did not end within {SECONDS} s"
+    except (_Broken, httpx.HTTPError) as error:
+        problem = str(error) or type(error).__name__
+    else:
+        print(
+            f"Self-test passed: the page loads, and a run of {frames} events streams and resumes."
+        )
+        return True
+    print(f"Self-test failed: {problem}", file=sys.stderr)
+    return False
+
+
+async def _converse(http: httpx.AsyncClient) -> int:
+    from booth.chat.replay import replay  # the reducer is of no other use to a server
+
+    for path in ("", "settings.json"):
+        _expect_ok(await http.get(path))
+    request = {
+        "threadId": str(uuid4()),
+        "runId": str(uuid4()),
+        "messages": [{"id": str(uuid4()), "role": "user", "content": "Hello"}],
+        "state": {},
+        "tools": [],
+        "context": [],
+        "forwardedProps": {},
+    }
+    whole = _expect_ok(await http.post("api/agent", json=request))
+    thread = json.loads(replay(whole.content, whole.request.content))
+    if thread["outcome"] != "success":
+        raise _Broken(f"the run's outcome is {thread['outcome']}: {thread['error']}")
+    if not any(said["role"] == "assistant" and said.get("content") for said in thread["messages"]):
+        raise _Broken("the agent said nothing")
+    rest = _expect_ok(await http.post("api/agent", json=request, headers={CURSOR_HEADER: "1"}))
+    if _frames(rest) != _frames(whole)[1:]:
+        raise _Broken("a resumed stream differs from the first")
+    return len(_frames(whole))
+
+
+def _frames(response: httpx.Response) -> list[Frame]:
+    return SseParser().feed(response.text)
+
+
+def _expect_ok(response: httpx.Response) -> httpx.Response:
+    if response.status_code != 200:
+        raise _Broken(f"{response.url.path} answered {response.status_code}: {response.text}")
+    return response
