@@ -145,8 +145,8 @@ class _Parser(ParserInline):
             at = state.pos = mark.start() if mark else end
             if at > start:
                 state.append_pending(src[start:at])
-                if state.plain is not None and not state.level:
-                    state.plain.append((start, at, len(state.delimiters)))
+            if state.plain is not None and not state.level:
+                state.plain.append((start, at, len(state.delimiters)))
             if not mark or (state.is_tip and not state.level and repair.unclosed_span(state)):
                 continue
             for rule in _RULES.get(src[at], ()):

@@ -13,6 +13,7 @@ RUN = LONG // 2  # a span no longer than this is never cut
 
 _LONG_ADDRESS = re.compile(rf"\]\([\w%+/=:;,.&?#~-]{{{RUN // 2}}}", re.A)
 _ADDRESS_END = re.compile(r"[^\w%+/=:;,.&?#~-]", re.A)
+_BEFORE_A_SPAN = re.compile(r"[ \n，。、；：]\S")
 
 
 class _EveryReference:
@@ -40,17 +41,20 @@ def split_runs(text: str) -> tuple[list[str], str]:
 
 @lru_cache(maxsize=16)
 def _cut(text: str) -> int:
-    """A place near the middle, inside plain text that no emphasis encloses."""
+    """A place near the middle, that no span encloses."""
     plain: list[tuple[int, int, int]] = []
     delimiters = parse_inline(text, _EveryReference(), plain=plain).delimiters
     best, seen, paired_until = 0, 0, -1
     for start, end, count in plain:
-        if start >= RUN and best > RUN // 4:
+        if best and start >= RUN:
             break
         paired_until = max([paired_until, *(each.end for each in delimiters[seen:count])])
         seen = count
-        # Before a visible character, so that the spaces of a hard break stay together.
-        at = start + len(text[start : min(end, max(RUN, start + 2))].rstrip()) - 1
-        if paired_until < count and at > start:
-            best = at
-    return best if best > RUN // 4 else len(text)
+        if paired_until >= count:
+            continue
+        end = min(end, max(RUN, start + 2))
+        if end and _BEFORE_A_SPAN.match(text, end - 1):
+            best = end
+        elif len(words := text[start:end].rstrip()) > 1:  # a hard break keeps its spaces
+            best = start + len(words) - 1
+    return best or len(text)

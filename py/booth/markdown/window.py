@@ -53,6 +53,8 @@ class Window:
             tip = tip.children[-1]
         self._tip = tip if tip.require_map()[1] >= len(lines) else None
         self._freeze(lines, complete, decided if doubt is None else min(decided, doubt))
+        if tip.type != "code_block" and not self._tip:
+            self._drop_blank_lines()
 
     def close(self, text: str) -> None:
         self._builder.add(self._parse(self.source + text)[0], self._root)
@@ -124,6 +126,13 @@ class Window:
         if cut:
             self._path = path[: cut[1]]
             self.source = _reopening(self._path) + self.source[cut[0] :]
+
+    def _drop_blank_lines(self) -> None:
+        """A model that is stuck may write nothing else, and past two they mean no more."""
+        text = self.source.rstrip(SPACE)
+        blanks = self.source[len(text) :].split("\n")
+        del blanks[3:-1]
+        self.source = text + "\n".join(blanks)
 
     def _open(self, path: list[Token]) -> Branch:
         branch = self._root
