@@ -1,5 +1,6 @@
 """Error bodies: the one that our server writes, and those of others that the page reads."""
 
+from contextlib import suppress
 from typing import NotRequired
 
 from pydantic import ValidationError
@@ -42,6 +43,9 @@ def _words(said: Json) -> str:
     """Reads NestJS's `message`, FastAPI's `detail` and the model providers' `error`."""
     if isinstance(said, list):
         return "; ".join(filter(None, map(_words, said)))
+    if isinstance(said, str) and said.startswith("[{"):  # older Pydantic AI encodes it twice
+        with suppress(ValueError):
+            return _words(from_json(said))
     if not isinstance(said, dict):
         return "" if said is None else str(said)
     if "msg" in said and isinstance(said.get("loc"), list):

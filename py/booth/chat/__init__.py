@@ -1,0 +1,1 @@
+"""A thread as a frozen value, and the pure reducer that takes it from one to the next."""

@@ -1,0 +1,55 @@
+"""Other versions of a conversation. Making or choosing one overwrites nothing."""
+
+from rpds import HashTrieMap
+
+from booth.chat import history
+from booth.chat.items import Ending, Entry
+from booth.chat.thread import Branch, Fork, Thread
+from booth.wire.messages import Message
+
+
+def restart(thread: Thread, key: str, message: Message) -> Thread:
+    """Sets aside all from the user message at `key`, and goes on from `message` instead."""
+    fork = thread.forks.get(key, Fork())
+    rest, branch = _cut(thread, key)
+    rest = history.add_user_message(
+        rest._replace(state=thread.states.get(key, thread.state)), message
+    )
+    user, *answer = branch.items
+    unchanged = isinstance(user, Entry) and history.to_message(user) == message
+    worth_keeping = not unchanged or any(not isinstance(item, Ending) for item in answer)
+    earlier = (*fork.earlier, *([branch] if worth_keeping else []), *fork.later)
+    return rest._replace(forks=rest.forks.insert(rest.turn, Fork(earlier))) if earlier else rest
+
+
+def choose(thread: Thread, key: str, step: int) -> Thread:
+    fork = thread.forks.get(key, Fork())
+    if not (fork.earlier if step < 0 else fork.later) or key not in thread.timeline.items:
+        return thread
+    rest, current = _cut(thread, key)
+    versions = (*fork.earlier, current, *fork.later)
+    position = len(fork.earlier) + (-1 if step < 0 else 1)
+    chosen = versions[position]
+    around = Fork(versions[:position], versions[position + 1 :])
+    # A later snapshot may have brought one of its messages into the part that stays.
+    items = [item for item in chosen.items if item.key not in rest.timeline.items]
+    return history.rebuild(rest, [*rest.timeline.forward(), *items])._replace(
+        state=chosen.state,
+        questions=chosen.questions,
+        ending=_last_ending(chosen),
+        forks=rest.forks.update(chosen.forks, {chosen.items[0].key: around}),
+    )
+
+
+def _last_ending(branch: Branch) -> Ending | None:
+    return next((item for item in reversed(branch.items) if isinstance(item, Ending)), None)
+
+
+def _cut(thread: Thread, key: str) -> tuple[Thread, Branch]:
+    timeline, forks = thread.timeline, dict(thread.forks.discard(key))
+    tail = (timeline.items[key], *timeline.forward(key))
+    inner = {item.key: forks.pop(item.key) for item in tail if item.key in forks}
+    rest = history.rebuild(thread, list(timeline.backward(key))[::-1])._replace(
+        forks=HashTrieMap(forks), questions=(), ending=None, undelivered={}, unheard=False
+    )
+    return rest, Branch(tail, thread.state, thread.questions, inner)

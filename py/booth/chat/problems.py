@@ -1,0 +1,109 @@
+"""What went wrong, and what the person can do about it."""
+
+import re
+from typing import NamedTuple
+
+from booth.wire.errors import read_error_body
+from booth.wire.gateway import TOKEN_CODE
+
+MAX_QUOTE = 2000  # characters of a refusal's own words
+_PLACE = re.compile(r"\{(said|advised|code)\}")
+
+
+class Problem(NamedTuple):
+    """`message` and `hint` are English templates, which the view translates, then fills."""
+
+    message: str
+    hint: str = ""
+    code: str = ""
+    said: str = ""  # the other side's own words
+    advised: str = ""  # and its own hint
+
+    def fill(self, template: str) -> str:
+        # Not str.format(): an imported thread brings its own templates.
+        return _PLACE.sub(lambda place: getattr(self, place[1]), template)
+
+
+def reported(message: str, code: str | None, hint: object) -> Problem:
+    advised = hint if isinstance(hint, str) else ""
+    return Problem(
+        "{said}" if message.strip() else "The agent failed, and did not say why.",
+        "{advised}" if advised else "The agent reported this error. Try again.",
+        code or "",
+        message,
+        advised,
+    )
+
+
+def violation(detail: str) -> Problem:
+    return Problem(
+        "The agent's stream broke the protocol: {said}",
+        "What had arrived is kept. If this happens again, tell whoever runs the agent.",
+        "protocol",
+        detail[:MAX_QUOTE],
+    )
+
+
+_INCOMPLETE = "What had arrived is kept. Retry asks the agent again."
+CUT_SHORT = {
+    "ended": Problem("The answer is incomplete: the stream ended early.", _INCOMPLETE),
+    "dropped": Problem("The answer is incomplete: the connection was lost.", _INCOMPLETE),
+    "silent": Problem("The answer is incomplete: nothing came for 30 minutes.", _INCOMPLETE),
+    "reloaded": Problem("The answer is incomplete: the page was closed meanwhile.", _INCOMPLETE),
+    "gone": Problem("The answer is incomplete: the server no longer has this run.", _INCOMPLETE),
+}
+FAILED = {
+    "offline": Problem("You are offline.", "Check your connection, then retry."),
+    "unreachable": Problem(
+        "The agent could not be reached.", "Check that its server is running, then retry."
+    ),
+    "cors": Problem(
+        "The agent at {said} could not be reached, or does not allow this page (CORS).",
+        "Check that it is running and allows this origin, or relay it with booth serve --agent.",
+    ),
+    "page": Problem(
+        "The server sent a web page, not an event stream.",
+        "It may be a login page: sign in again, or check the agent's address.",
+    ),
+    "content-type": Problem(
+        "The server sent {said}, not an event stream.", "Check the agent's address."
+    ),
+    "bug": Problem("The page failed while reading the answer: {said}", _INCOMPLETE),
+}
+TOO_MANY_ROUNDS = Problem(
+    "The agent called this page's tools {said} times in a row, so it was stopped.",
+    "Send a message to let it go on.",
+)
+TOOL_UNFINISHED = Problem(
+    "The page was closed while a tool was running, so its result is unknown.",
+    "It was not run again. Send a message to go on.",
+)
+
+_HINTS = {
+    401: "You are not signed in, or your credentials have expired. Sign in again, then retry.",
+    403: "You may not use this agent. Check your credentials.",
+    404: "No agent answers at this address. Check the agent's URL.",
+    405: "No agent answers at this address. Check the agent's URL.",
+    413: "The conversation is too large for this server. Start a new one, or attach less.",
+    422: "The server did not accept the request. It may not speak this version of AG-UI.",
+    429: "There were too many requests. Wait a moment, then retry.",
+    502: "The agent behind the server is down or cannot be reached. Retry in a moment.",
+    503: "The server is busy or down. Retry in a moment.",
+    504: "The agent took too long to answer. Retry in a moment.",
+}
+
+
+def refusal(status: int, text: str, retry_after: str = "") -> Problem:
+    body = read_error_body(status, text)
+    said = body["message"][:MAX_QUOTE]
+    usual = "The server failed. Retry in a moment." if status >= 500 else "Check it, then retry."
+    hint, advised = _HINTS.get(status, usual), body.get("hint", "")
+    if advised:
+        hint = "{advised}"
+    elif retry_after:
+        advised = retry_after
+        hint = "Retry in {advised} seconds." if advised.isdecimal() else "Retry after {advised}."
+    message = "HTTP {code}: {said}" if said else "The server answered HTTP {code}."
+    if body.get("code") == TOKEN_CODE:
+        return Problem("{said}", hint, TOKEN_CODE, said, advised)
+    return Problem(message, hint, str(status), said, advised)

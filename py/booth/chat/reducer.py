@@ -1,0 +1,199 @@
+"""`update(thread, action)`: the one place where a thread changes."""
+
+from collections.abc import Callable
+from typing import Any
+
+from booth.chat import actions, answers, branches, forms, history, problems, sessions
+from booth.chat.actions import Action
+from booth.chat.effects import Connect, Disconnect, Effect, Launch, RunTool, Update, Warn
+from booth.chat.fold import fold, reject
+from booth.chat.on_run import conclude
+from booth.chat.thread import Run, Thread
+from booth.wire.errors import read_error_body
+
+MAX_ROUNDS = 25  # runs in a row that only return the page's own tool results
+# A request that was never answered may be repeated to a gateway only while that surely still
+# knows its run id; later, it might start the agent a second time.
+REPEAT_SECONDS = 120
+
+
+def update(thread: Thread, action: Action) -> Update:
+    run_id = getattr(action, "run_id", None)
+    stale = run_id is not None and not (thread.run and thread.run.id == run_id)
+    if stale and not isinstance(action, actions.Launched):
+        return Update(thread)
+    return HANDLERS[type(action)](thread, action)
+
+
+def _hang_up(thread: Thread) -> Update:
+    """Lets go of a run that has ended or was lost, before the thread moves on."""
+    if not (run := thread.run):
+        return Update(thread)
+    if run.phase != "ended":
+        thread = conclude(thread, "truncated", problems.CUT_SHORT["dropped"])
+    cancel = run.resumable and run.phase != "ended"
+    return Update(thread._replace(run=None), (Disconnect(run.id, cancel),))
+
+
+def on_sent(thread: Thread, sent: actions.Sent) -> Update:
+    thread = thread._replace(queued=(*thread.queued, sent.message))
+    if any(not question.decision for question in thread.questions):
+        return answers.decline_all(thread, sent.at)
+    return Update(thread, () if thread.busy else (Launch(),))
+
+
+def on_withdrawn(thread: Thread, withdrawn: actions.Withdrawn) -> Update:
+    queued = tuple(each for each in thread.queued if each["id"] != withdrawn.message_id)
+    return Update(thread._replace(queued=queued))
+
+
+def on_launched(thread: Thread, launched: actions.Launched) -> Update:
+    if thread.busy:
+        return Update(thread)
+    thread, effects = _hang_up(thread)
+    answered = bool(thread.questions)
+    # LangGraph and Agno ignore a new message that comes with an answer, so it waits its turn.
+    message_may_go = not thread.due and all(map(forms.takes_cancellation, thread.questions))
+    thread = answers.deliver(thread, launched.at)._replace(due=False)
+    if thread.queued and message_may_go:
+        if "resume" not in thread.undelivered:
+            thread = answers.cancel_open_calls(thread)._replace(undelivered={})
+        thread = history.add_user_message(thread, thread.queued[0])
+        thread = thread._replace(queued=thread.queued[1:])
+    elif not answered and thread.rounds >= MAX_ROUNDS:
+        problem = problems.TOO_MANY_ROUNDS._replace(said=str(MAX_ROUNDS))
+        return Update(conclude(thread._replace(rounds=0), "error", problem), effects)
+    resumable = launched.offer.get("gateway", False)
+    run = Run(launched.run_id, launched.at, launched.at, launched.offer, resumable=resumable)
+    rounds = 0 if answered else thread.rounds + 1
+    thread = thread._replace(run=run, ending=None, rounds=rounds, unheard=True)
+    return Update(thread, (*effects, Connect(run.id)))
+
+
+def on_retried(thread: Thread, retried: actions.Retried) -> Update:
+    key = retried.key or thread.turn
+    if thread.busy or not (entry := thread.timeline.entry(key)):
+        return Update(thread)
+    thread, effects = _hang_up(thread)
+    if not retried.key and thread.unheard and thread.ending:
+        # The agent never began, so the same request goes again, with the answers that it held.
+        timeline = thread.timeline.without(thread.ending.key)
+        thread = thread._replace(timeline=timeline, ending=None)
+    else:
+        thread = branches.restart(thread, key, history.to_message(entry))
+    return Update(thread._replace(due=True), (*effects, Launch()))
+
+
+def on_edited(thread: Thread, edited: actions.Edited) -> Update:
+    if thread.busy or not thread.timeline.entry(edited.key):
+        return on_sent(thread, actions.Sent(edited.message, 0))
+    thread, effects = _hang_up(thread)
+    thread = branches.restart(thread, edited.key, edited.message)
+    return Update(thread._replace(due=True), (*effects, Launch()))
+
+
+def on_branch_chosen(thread: Thread, chosen: actions.BranchChosen) -> Update:
+    if thread.busy:
+        return Update(thread)
+    thread, effects = _hang_up(thread)
+    return Update(branches.choose(thread, chosen.key, chosen.step), effects)
+
+
+def on_connected(thread: Thread, connected: actions.Connected) -> Update:
+    cursor = thread.active.cursor or ("0" if connected.resumable else "")
+    return Update(thread.with_run(link="open", resumable=connected.resumable, cursor=cursor))
+
+
+def on_link_changed(thread: Thread, changed: actions.LinkChanged) -> Update:
+    return Update(thread.with_run(link=changed.link))
+
+
+def on_received(thread: Thread, received: actions.Received) -> Update:
+    before, run = thread, thread.active
+    warnings: list[str] = []
+    thread = thread.with_run(heard=received.at, cursor=received.cursor or run.cursor)
+    thread = fold(thread._replace(unheard=False), received.events, warnings)
+    effects: list[Effect] = [*map(Warn, warnings)]
+    if thread.run is None:
+        effects.append(Disconnect(run.id, cancel=run.resumable))
+    effects += [RunTool(call) for call in thread.executing if call not in before.executing]
+    just_ended = thread.ending and thread.ending is not before.ending
+    if just_ended and _may_send_queued(thread):
+        effects.append(Launch())
+    return Update(thread, tuple(effects))
+
+
+def _may_send_queued(thread: Thread) -> bool:
+    succeeded = thread.ending is not None and thread.ending.outcome == "success"
+    return succeeded and bool(thread.queued) and not thread.questions and not thread.executing
+
+
+def on_refused(thread: Thread, refused: actions.Refused) -> Update:
+    run = thread.active
+    if refused.status == 422 and not run.simplified:
+        said = read_error_body(refused.status, refused.body)["message"]
+        signs = {"protocolVersion": "protocolVersion", "reasoning": "tag 'reasoning'"}
+        if named := [n for n, sign in signs.items() if sign in said and n not in thread.omitted]:
+            thread = thread._replace(omitted=(*thread.omitted, *named))
+            thread = thread.with_run(id=f"{run.id}-2", simplified=True)
+            return Update(thread, (Connect(thread.active.id),))
+    problem = problems.refusal(refused.status, refused.body, refused.retry_after)
+    return Update(conclude(thread, "error", problem)._replace(run=None))
+
+
+def on_closed(thread: Thread, closed: actions.Closed) -> Update:
+    run, cause = thread.active, closed.cause
+    if cause == "malformed":
+        return Update(reject(thread, closed.detail), (Disconnect(run.id, run.resumable),))
+    if run.phase != "ended" and cause in problems.CUT_SHORT:
+        thread = conclude(thread, "truncated", problems.CUT_SHORT[cause])
+    elif run.phase != "ended":
+        thread = conclude(thread, "error", problems.FAILED[cause]._replace(said=closed.detail))
+    return Update(thread._replace(run=None))
+
+
+def on_stopped(thread: Thread, _: actions.Stopped) -> Update:
+    if not thread.busy:
+        return Update(thread)
+    run = thread.run
+    effects = (Disconnect(run.id, run.resumable and run.phase != "ended"),) if run else ()
+    return Update(conclude(thread, "cancelled")._replace(run=None), effects)
+
+
+def on_state_edited(thread: Thread, edited: actions.StateEdited) -> Update:
+    return Update(thread if thread.streaming else thread._replace(state=edited.state))
+
+
+def on_restored(thread: Thread, restored: actions.Restored) -> Update:
+    run = thread.run
+    if thread.executing:
+        thread = conclude(thread, "truncated", problems.TOOL_UNFINISHED)
+        return Update(thread._replace(run=None))
+    if not run:
+        return Update(thread)
+    fresh = restored.at - run.began < REPEAT_SECONDS
+    if run.resumable and run.phase != "ended" and (run.cursor or fresh):
+        return Update(thread.with_run(link="reconnecting"), (Connect(run.id),))
+    return on_closed(thread, actions.Closed(run.id, "reloaded"))
+
+
+HANDLERS: dict[type, Callable[[Thread, Any], Update]] = {
+    actions.Sent: on_sent,
+    actions.Withdrawn: on_withdrawn,
+    actions.Retried: on_retried,
+    actions.Edited: on_edited,
+    actions.BranchChosen: on_branch_chosen,
+    actions.Launched: on_launched,
+    actions.Connected: on_connected,
+    actions.Received: on_received,
+    actions.LinkChanged: on_link_changed,
+    actions.Refused: on_refused,
+    actions.Closed: on_closed,
+    actions.Stopped: on_stopped,
+    actions.Answered: answers.on_answered,
+    actions.AnswerFailed: answers.on_answer_failed,
+    actions.ToolReturned: answers.on_tool_returned,
+    actions.StateEdited: on_state_edited,
+    actions.SessionLoaded: sessions.on_session_loaded,
+    actions.Restored: on_restored,
+}

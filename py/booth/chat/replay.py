@@ -1,0 +1,58 @@
+"""Folds a captured stream, with effects off."""
+
+import codecs
+import re
+
+from booth.chat import history
+from booth.chat.actions import Closed, Received
+from booth.chat.reducer import update
+from booth.chat.request import thread_json
+from booth.chat.thread import Run, Thread
+from booth.wire.decode import AG_UI, Decoded
+from booth.wire.events import Event
+from booth.wire.messages import RunInput, parse_run_input
+from booth.wire.stream import Decode, EventReader, condense
+from booth.wire.translate import Translator
+
+_READ_SIZE = 2**18
+_FIRST_TYPE = re.compile(r'"type"\s*:\s*"(\w)')
+
+
+def thread_for(request: RunInput | None) -> Thread:
+    """The thread as it stood when this request went out."""
+    request = request or {"threadId": "replay", "runId": "replay", "messages": []}
+    run = Run(request["runId"], 0, 0, {"tools": request.get("tools", [])}, link="open")
+    thread = Thread(request["threadId"], state=request.get("state", {}), run=run)
+    return history.merge(thread, request["messages"])
+
+
+def decoder_for(stream: str, run_id: str) -> Decode:
+    """AG-UI's event types are in capitals, and the simple dialect's are not."""
+    first = _FIRST_TYPE.search(stream, 0, 4096)
+    is_simple = first and first[1].islower() and "RUN_" not in stream[:4096]
+    return Translator(run_id).decode if is_simple else AG_UI.decode
+
+
+def receive(thread: Thread, decoded: Decoded[Event]) -> Thread:
+    if not (run := thread.run):
+        return thread
+    thread = update(thread, Received(run.id, 0, condense(decoded.events))).thread
+    if decoded.fault:
+        thread = update(thread, Closed(run.id, "malformed", decoded.fault)).thread
+    return thread
+
+
+def play(thread: Thread, stream: str) -> Thread:
+    run_id = thread.active.id
+    reader = EventReader(decoder_for(stream, run_id))
+    for start in range(0, len(stream), _READ_SIZE):
+        thread = receive(thread, reader.feed(stream[start : start + _READ_SIZE]))
+        if not thread.run:
+            return thread
+    return update(receive(thread, reader.close()), Closed(run_id, "ended")).thread
+
+
+def replay(stream: bytes, request: bytes | None = None) -> str:
+    """Raises ValueError if `request` is not a RunAgentInput."""
+    start = None if request is None else parse_run_input(request.removeprefix(codecs.BOM_UTF8))
+    return thread_json(play(thread_for(start), stream.decode("utf-8", "replace")))

@@ -1,0 +1,67 @@
+"""What the thread looks like from outside: the request that it sends, and its public JSON."""
+
+from typing import Any
+
+from pydantic_core import from_json
+
+from booth.chat import history, problems
+from booth.chat.thread import Thread
+from booth.wire.jsontext import dump_json
+from booth.wire.messages import PROTOCOL_VERSION, RunInput
+from booth.wire.tolerance import JsonObject
+
+
+def run_input(thread: Thread) -> RunInput:
+    run, reply = thread.active, thread.undelivered
+    left_out = {"activity", *thread.omitted}
+    messages: list[Any] = [m for m in history.messages_of(thread) if m["role"] not in left_out]
+    for message in messages:
+        for call in message.get("toolCalls", ()):
+            if (held := thread.call(call["id"])) and held.status == "cancelled":
+                call["function"]["arguments"] = _made_whole(call["function"]["arguments"])
+    # Older servers refuse a request that lacks any of the last four.
+    request: RunInput = {
+        "threadId": thread.id,
+        "runId": run.id,
+        "messages": messages,
+        "state": {} if thread.state is None else thread.state,
+        "tools": run.offer.get("tools", []),
+        "context": run.offer.get("context", []),
+        "forwardedProps": reply.get("forwardedProps", {}),
+    }
+    if "protocolVersion" not in left_out:
+        request["protocolVersion"] = PROTOCOL_VERSION
+    if "resume" in reply:
+        request["resume"] = reply["resume"]
+    return request
+
+
+def _made_whole(arguments: str) -> str:
+    """Stop can cut arguments short, and providers refuse a history with broken JSON."""
+    try:
+        return dump_json(from_json(arguments, allow_partial="trailing-strings"))
+    except ValueError:
+        return "{}"
+
+
+def thread_json(thread: Thread) -> str:
+    """What `booth replay` prints and `window.booth.thread()` returns."""
+    outcome, problem = (
+        (thread.ending.outcome, thread.ending.problem) if thread.ending else (None,) * 2
+    )
+    if thread.run and thread.run.link == "lost":
+        outcome, problem = "truncated", problems.CUT_SHORT["dropped"]
+    error: JsonObject | None = None
+    if problem:
+        extras = {"code": problem.code, "hint": problem.fill(problem.hint)}
+        error = {"message": problem.fill(problem.message)} | {k: v for k, v in extras.items() if v}
+    asked = [q for q in thread.questions if q.channel not in ("tool", "page") and not q.decision]
+    return dump_json(
+        {
+            "messages": history.messages_of(thread),
+            "state": thread.state,
+            "interrupts": [question.interrupt for question in asked],
+            "error": error,
+            "outcome": outcome,
+        }
+    )

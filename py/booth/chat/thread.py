@@ -1,0 +1,168 @@
+"""The state of one conversation. Every part is frozen; what does not change keeps its identity."""
+
+from __future__ import annotations
+
+from typing import Literal, NamedTuple, TypeAlias
+
+from rpds import HashTrieMap, HashTrieSet
+from typing_extensions import TypedDict
+
+from booth.chat.items import Call, Decision, Ending, Item
+from booth.chat.timeline import Timeline
+from booth.wire.events import Interrupt
+from booth.wire.messages import Context, Resume, Tool, UserMessage
+from booth.wire.tolerance import Json, JsonObject
+
+# How an answer travels: in `resume`, in LangGraph's `command`, as Agno's tool message, beside a
+# stream that stays open, or not at all, since the tool runs in this page.
+Channel: TypeAlias = Literal["resume", "command", "tool", "held", "page"]
+Link: TypeAlias = Literal["connecting", "open", "reconnecting", "lost"]
+
+_NOTHING: Json = {}
+
+
+class Offer(TypedDict, total=False):
+    """What the page brings to a run."""
+
+    tools: list[Tool]
+    context: list[Context]
+    confirm: list[str]  # the tools that ask the person first
+    signals: list[str]  # the custom events that it can draw
+    gateway: bool
+
+
+class Reply(TypedDict, total=False):
+    """The person's answers, as a request carries them."""
+
+    resume: list[Resume]
+    forwardedProps: JsonObject
+
+
+class Question(NamedTuple):
+    interrupt: Interrupt
+    channel: Channel
+    expires: float = 0  # never
+    decision: Decision = ""
+    payload: Json = None
+
+
+class Opened(NamedTuple):
+    key: str  # of its item in the timeline
+    owner: str
+
+
+class Lane(NamedTuple):
+    """The item that chunks are building."""
+
+    kind: str
+    id: str
+    start: JsonObject
+
+
+class Run(NamedTuple):
+    """One request and its response, which may go on after a terminal event."""
+
+    id: str
+    began: float
+    heard: float
+    offer: Offer
+    phase: Literal["sent", "started", "ended"] = "sent"
+    link: Link = "connecting"
+    resumable: bool = False
+    cursor: str = ""
+    skew: float = 0  # our clock, less the server's
+    open: HashTrieMap[tuple[str, str], Opened] = HashTrieMap()  # by kind and id
+    lanes: HashTrieMap[str, Lane] = HashTrieMap()  # by owner
+    subagents: HashTrieSet[str] = HashTrieSet()
+    pauses: tuple[Interrupt, ...] = ()  # LangGraph's, until the run finishes
+    replied: bool = False
+    simplified: bool = False  # it is already the retry after a 422
+
+
+class Home(NamedTuple):
+    """Where a call stands."""
+
+    key: str
+    position: int
+
+
+class Branch(NamedTuple):
+    """A user message and all that followed it, set aside."""
+
+    items: tuple[Item, ...]
+    state: Json
+    questions: tuple[Question, ...]
+    forks: dict[str, Fork]
+
+
+class Fork(NamedTuple):
+    """The versions on either side of the one that is shown."""
+
+    earlier: tuple[Branch, ...] = ()
+    later: tuple[Branch, ...] = ()
+
+
+class Thread(NamedTuple):
+    id: str
+    timeline: Timeline = Timeline()
+    state: Json = _NOTHING
+    run: Run | None = None
+    ending: Ending | None = None  # of the last run
+    questions: tuple[Question, ...] = ()
+    queued: tuple[UserMessage, ...] = ()  # sent by the person, and waiting for their turn
+    executing: tuple[str, ...] = ()  # calls that this page is running
+    undelivered: Reply = _NOTHING  # answers that no server has taken yet
+    due: bool = False  # the next run goes on with this turn, ahead of any queued message
+    unheard: bool = False  # no event has come since the last request
+    turn: str = ""  # the key of the last user message
+    rounds: int = 0  # runs in a row that the person did not ask for
+    homes: HashTrieMap[str, Home] = HashTrieMap()  # by call id
+    unanswered: HashTrieMap[str, int] = HashTrieMap()  # call ids, each with its rank
+    results_end: HashTrieMap[str, str] = HashTrieMap()  # message key to that of its last result
+    states: HashTrieMap[str, Json] = HashTrieMap()  # as each user message found it
+    forks: HashTrieMap[str, Fork] = HashTrieMap()  # by user message
+    marks: int = 0  # numbers the items that have no id of their own
+    weight: int = 0  # see `Patcher`
+    omitted: tuple[str, ...] = ()  # what this server refuses in a request
+    session_id: str = ""  # the server's name for the thread
+
+    @property
+    def streaming(self) -> bool:
+        return self.run is not None and self.run.phase != "ended" and self.run.link != "lost"
+
+    @property
+    def busy(self) -> bool:
+        return self.streaming or bool(self.executing)
+
+    @property
+    def active(self) -> Run:
+        assert self.run is not None, "events are folded only into a run"
+        return self.run
+
+    def put(self, item: Item) -> Thread:
+        return self._replace(timeline=self.timeline.put(item))
+
+    def with_run(self, **changes: Json) -> Thread:
+        return self._replace(run=self.active._replace(**changes))
+
+    def new_mark(self) -> tuple[Thread, str]:
+        return self._replace(marks=self.marks + 1), f"\0{self.marks}"
+
+    def call(self, call_id: str) -> Call | None:
+        home = self.homes.get(call_id)
+        entry = home and self.timeline.entry(home.key)
+        return entry.calls[home.position] if home and entry else None
+
+    def with_call(self, call_id: str, **changes: Json) -> Thread:
+        """Does nothing if there is no such call: an interrupt may name any id."""
+        home = self.homes.get(call_id)
+        entry = home and self.timeline.entry(home.key)
+        if not home or not entry:
+            return self
+        calls = list(entry.calls)
+        calls[home.position] = calls[home.position]._replace(**changes)
+        return self.put(entry._replace(calls=tuple(calls)))
+
+    def unanswered_calls(self) -> list[Call]:
+        ids = sorted(self.unanswered, key=self.unanswered.__getitem__)
+        return [call for call in map(self.call, ids) if call]
