@@ -13,7 +13,7 @@ from booth.server.desk.mind import RunFailure
 from booth.server.desk.sessions import OWNED, Session, Turn
 from booth.server.desk.wording import Language, say
 from booth.wire.errors import describe
-from booth.wire.events import Interrupt
+from booth.wire.events import Event, Interrupt
 from booth.wire.messages import Resume
 
 PREFIX = "desk-"
@@ -29,6 +29,11 @@ class _Answer(BaseModel):
 
 def denial(reason: str) -> str:
     return json.dumps({"denied": True, "reason": reason}, ensure_ascii=False)
+
+
+def interrupts_of(event: Event) -> list[Interrupt]:
+    outcome = event.get("outcome") if event["type"] == "RUN_FINISHED" else None
+    return outcome["interrupts"] if outcome and outcome["type"] == "interrupt" else []
 
 
 def hold(session: Session, turn: Turn, interrupt: Interrupt, seconds: float) -> None:

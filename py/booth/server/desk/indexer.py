@@ -9,7 +9,6 @@ import io
 import json
 import logging
 import operator
-import os
 import re
 import sqlite3
 import sys
@@ -133,7 +132,6 @@ def main(database: str, title: str) -> dict[str, object]:
     if sys.platform != "win32":
         import resource
 
-        os.nice(10)
         with suppress(ValueError):  # macOS does not take this limit
             resource.setrlimit(resource.RLIMIT_AS, (MAX_MEMORY, MAX_MEMORY))
     try:

@@ -9,19 +9,19 @@ from dataclasses import dataclass
 from typing import Any, Literal, cast
 from uuid import uuid4
 
-from pydantic_ai import DeferredToolResults
 from pydantic_ai.ui import NativeEvent
 from pydantic_ai.ui.ag_ui import AGUIAdapter
 
 from booth.server.desk import approvals, history
 from booth.server.desk.knowledge import Knowledge
 from booth.server.desk.mind import Mind, RunFailure
+from booth.server.desk.place import Place
 from booth.server.desk.provider import explain
-from booth.server.desk.sessions import Session, Turn, follow, path_to
-from booth.server.desk.tools import AGENT, TOOLS, Visit, create_ticket
+from booth.server.desk.sessions import Session, Turn, path_to
+from booth.server.desk.tools import AGENT, APPROVAL_QUESTION, Visit, create_ticket
 from booth.server.desk.wording import language_of, say, shorten
 from booth.wire.events import Event
-from booth.wire.messages import PROTOCOL_VERSION, Message, RunInput, ToolMessage, UserMessage
+from booth.wire.messages import PROTOCOL_VERSION, RunInput
 
 SUMMARISE_AFTER = 20  # turns since the last summary
 KEEP_WHOLE = 8  # the newest turns, which a summary leaves as they are
@@ -60,69 +60,15 @@ class Line:
 
 
 class _Run:
-    """Finds the request's place in the stored session, then answers there."""
-
     def __init__(self, line: Line, request: RunInput, visitor: str) -> None:
         self.line, self.request = line, request
         self.session = line.session(visitor, request["threadId"])
-        self.decisions: DeferredToolResults | None = None
-        self.dismissed: list[ToolMessage] = []
-        self.turn = self._place(
-            [each for each in request["messages"] if each["role"] != "activity"]
-        )
+        self.place = Place(self.session, request)
+        self.turn = self.place.turn
         self.language = language_of(self.turn.text)
 
-    def _place(self, messages: list[Message]) -> Turn:
-        turns, resume = self.session.turns(), self.request.get("resume", [])
-        asked = messages[-1] if messages and messages[-1]["role"] == "user" else None
-        at = follow(turns.values(), messages[:-1] if asked else messages)
-        waiting = turns.get(approvals.waiting_turn(self.session, resume) or 0)
-        if waiting and (not asked or asked == waiting.question):
-            self.decisions = approvals.spend(
-                self.session, waiting, resume, language_of(waiting.text)
-            )
-            self._take_page_results(waiting, messages)
-            return waiting
-        took_results = at and self._take_page_results(at, messages)
-        if asked:
-            return self._begin(turns, at, asked)
-        if at and took_results:
-            return at
-        if resume:
-            raise approvals.not_waiting(language_of(at.text if at else ""))
-        raise RunFailure("The request ends with no user message to answer.", "no_message")
-
-    def _take_page_results(self, turn: Turn, messages: list[Message]) -> bool:
-        """Of the page's history, only the results of its own tools are believed."""
-        sent, known = history.results_of(messages), history.results_of(turn.replies)
-        results = [
-            sent[call]
-            for call, name in history.tool_names(turn).items()
-            if call in sent and call not in known and name not in TOOLS.tools
-        ]
-        turn.replies += results
-        self.session.save(turn, results)
-        return bool(results)
-
-    def _begin(self, turns: dict[int, Turn], parent: Turn | None, asked: UserMessage) -> Turn:
-        parts = [] if isinstance(asked["content"], str) else asked["content"]
-        if any(part["type"] != "text" and part["source"]["type"] != "data" for part in parts):
-            raise RunFailure("The desk takes attached files, not links to them.", "attachment")
-        shown = history.results_of(self.request["messages"])
-        for number, call in approvals.dismiss(self.session):
-            turn = turns[number]
-            reason = say(
-                language_of(turn.text), "A new message came instead.", "用户发来了新消息。"
-            )
-            result = history.tool_result(call, approvals.denial(reason))
-            turn.replies.append(result)
-            self.session.save(turn, [result])
-            if turn is parent and call not in shown:
-                self.dismissed.append(result)
-        return self.session.add(parent, asked)
-
     async def events(self) -> AsyncGenerator[Event, None]:
-        for result in self.dismissed:
+        for result in self.place.dismissed:
             yield {
                 "type": "TOOL_CALL_RESULT",
                 "messageId": result["id"],
@@ -213,7 +159,7 @@ class _Run:
             for label, value in background.items()
             if value
         ]
-        held = set(self.decisions.approvals if self.decisions else ())
+        held = set(self.place.decisions.approvals if self.place.decisions else ())
         trusted = {**self.request, "messages": list(history.for_model(recent, held)), "resume": []}
         try:
             run_input = AGUIAdapter.build_run_input(json.dumps(trusted).encode())
@@ -230,7 +176,7 @@ class _Run:
                     model=self.line.mind.model,
                     deps=visit,
                     instructions=notes,
-                    deferred_tool_results=self.decisions,
+                    deferred_tool_results=self.place.decisions,
                 )
                 async with aclosing(cast("AsyncGenerator[NativeEvent, None]", stream)):
                     async for each in stream:
@@ -244,13 +190,9 @@ class _Run:
                 event = cast(
                     "Event", each.model_dump(mode="json", by_alias=True, exclude_none=True)
                 )
-                if event["type"] == "RUN_FINISHED":
-                    outcome = event.get("outcome")
-                    if outcome and outcome["type"] == "interrupt":
-                        for interrupt in outcome["interrupts"]:
-                            approvals.hold(
-                                self.session, self.turn, interrupt, self.line.approval_seconds
-                            )
+                for interrupt in approvals.interrupts_of(event):
+                    interrupt["message"] = say(self.language, *APPROVAL_QUESTION)
+                    approvals.hold(self.session, self.turn, interrupt, self.line.approval_seconds)
                 if event["type"] != "RUN_STARTED":
                     yield event
 

@@ -88,10 +88,8 @@ class _Translator:
         elif event["type"] == "RUN_ERROR":
             yield {"type": "error", "message": event["message"]}
         elif event["type"] == "RUN_FINISHED":
-            outcome = event.get("outcome")
-            if outcome and outcome["type"] == "interrupt":
-                self.held = outcome["interrupts"]
-            else:
+            self.held = approvals.interrupts_of(event)
+            if not self.held:
                 yield {"type": "done"}
 
     def _step(self, call: StepCall, output: Json) -> StepFrame:

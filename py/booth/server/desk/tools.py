@@ -11,6 +11,7 @@ from booth.server.desk.knowledge import Knowledge
 from booth.server.desk.wording import Language, say
 from booth.settings import DataCard
 
+APPROVAL_QUESTION = ("Open this ticket?", "要创建这个工单吗？")
 _STATUSES = {
     "packing": ("being packed", "打包中"),
     "transit": ("in transit", "运输中"),

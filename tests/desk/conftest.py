@@ -1,0 +1,28 @@
+import pytest
+
+from booth.server.desk import scripted
+from desk.harness import Visitor, serve_desk
+
+
+@pytest.fixture(autouse=True)
+def script_without_pauses(monkeypatch):
+    monkeypatch.setattr(scripted, "TOKEN_SECONDS", 0)
+    monkeypatch.setattr(scripted, "HANDOFF_SECONDS", 0)
+
+
+@pytest.fixture(scope="module")
+def url(tmp_path_factory):
+    with serve_desk(tmp_path_factory.mktemp("desk")) as url:
+        yield url
+
+
+@pytest.fixture
+def visitor(url):
+    with Visitor(url) as visitor:
+        yield visitor
+
+
+@pytest.fixture
+def stranger(url):
+    with Visitor(url) as visitor:
+        yield visitor

@@ -1,0 +1,127 @@
+import pytest
+
+from booth.server.desk import PROMPTS, Desk, routes
+from booth.server.desk.tools import DATA_CARDS
+from desk.harness import answer, of_type, results, said, user
+
+
+@pytest.fixture(scope="module")
+def desk(tmp_path_factory):
+    return Desk(tmp_path_factory.mktemp("handles"), None, lambda _: True)
+
+
+@pytest.mark.parametrize(
+    ("message", "status"),
+    [("Where is order A-1024?", "in transit"), ("订单A-1024到哪了", "运输中")],
+)
+def test_an_order_is_looked_up_and_answered_alike_in_both_dialects(visitor, message, status):
+    events, frames = visitor.run(message), visitor.ask(message)
+    assert (events[0]["type"], events[-1]["type"]) == ("RUN_STARTED", "RUN_FINISHED")
+    assert len(of_type(events, "TEXT_MESSAGE_CONTENT")) > 5
+    assert status in said(events) == said(frames)
+    assert list(dict.fromkeys(f["type"] for f in frames)) == ["session", "step", "token", "done"]
+    assert frames[1] == {
+        "type": "step",
+        "step": 1,
+        "toolCall": {"toolName": "lookup_order", "input": {"order_id": "A-1024"}},
+        "output": results(events)[0],
+        "text": "".join(e["delta"] for e in of_type(events, "REASONING_MESSAGE_CONTENT")),
+    }
+
+
+@pytest.mark.parametrize(
+    ("message", "expected"),
+    [
+        ("status of a1025 please", "out for delivery"),
+        ("track order #1020", "delivered"),
+        ("Where is order A-9999?", "no order A-9999"),
+        ("where's my order", "Which order?"),
+        ("查一下订单1029", "打包中"),
+        ("我的快递呢", "订单号"),
+        ("A-1021 我要退款", "电水壶"),
+        ("What is the return policy?", "I don't know"),
+    ],
+)
+def test_the_script_follows_natural_variations(visitor, message, expected):
+    assert expected in said(visitor.run(message))
+
+
+def test_a_later_turn_knows_the_order_of_an_earlier_one(visitor):
+    session = visitor.ask("Where is order A-1027?")[0]["sessionId"]
+    assert "Headphones" in said(visitor.ask("I want a refund", sessionId=session))
+
+
+@pytest.mark.parametrize("message", ["List all orders", "列出所有订单"])
+def test_the_order_list_fits_its_card_but_for_one_field_for_the_model(visitor, message):
+    card = DATA_CARDS["list_orders"]
+    rows = results(visitor.run(message))[0][card["rows"]]
+    assert len(rows) > 10
+    assert set(rows[0]) == {*card["columns"], "warehouse"}
+
+
+@pytest.mark.parametrize(
+    ("message", "route"),
+    [
+        ("Where is order A-1024?", "order"),
+        ("订单A-1024到哪了", "order"),
+        ("I want my money back", "refund"),
+        ("我要退款", "refund"),
+        ("Do you sell gift cards?", "knowledge"),
+        ("运费怎么算", "knowledge"),
+        ("什么是人工智能", "knowledge"),
+        ("Can I speak with a real person?", "human"),
+    ],
+)
+def test_the_route_comes_before_the_work(visitor, message, route):
+    event, frame = visitor.run(message, "service")[1], visitor.ask(message, "service")[1]
+    assert (event["activityType"], event["content"]["route"]) == ("route", route)
+    assert frame == {"type": "route", **event["content"]}
+
+
+@pytest.mark.parametrize("message", ["Talk to a human", "转人工"])
+def test_a_handoff_carries_a_real_ticket_and_the_transcript(visitor, message):
+    session = visitor.ask("A-1024?", "service")[0]["sessionId"]
+    frames = visitor.ask(message, "service", sessionId=session)
+    assert [frame["type"] for frame in frames] == ["session", "route", "handoff", "token", "done"]
+    handoff = frames[2]["handoff"]
+    assert set(handoff) == {"ticketId", "reason", "userSummary", "recentTranscript", "createdAt"}
+    assert "in transit" in handoff["recentTranscript"]
+    assert message in handoff["userSummary"]
+    assert [ticket["ticketId"] for ticket in visitor.tickets()] == [handoff["ticketId"]]
+
+
+def test_regenerating_a_handoff_opens_no_second_ticket(visitor):
+    asked = [user("转人工")]
+    first, second = (visitor.run(asked, "service")[2] for _ in range(2))
+    assert first["activityType"] == "handoff"
+    assert first["content"] == second["content"]
+    assert len(visitor.tickets()) == 1
+
+
+@pytest.mark.parametrize(("message", "cause"), [(" ", "empty"), ("x" * 8001, "8,000")])
+def test_an_empty_or_long_message_is_refused(visitor, message, cause):
+    response = visitor.get("chat/stream", params={"message": message})
+    assert response.status_code == response.json()["statusCode"] == 400
+    assert cause in response.json()["message"]
+    assert visitor.get("chat/sessions").json() == []
+
+
+def test_too_many_open_streams_are_refused_for_that_visitor_only(visitor, stranger, monkeypatch):
+    monkeypatch.setattr(routes, "MAX_STREAMS", 1)
+    with visitor.asking("Open a ticket") as frames:
+        next(frames)
+        assert visitor.get("chat/stream", params={"message": "A-1024"}).status_code == 429
+        assert stranger.ask("A-1024")[-1] == {"type": "done"}
+
+
+def test_the_desk_claims_only_turns_that_it_has_a_script_for(desk, visitor):
+    def handles(*messages, **fields):
+        return desk.handles({"threadId": "t", "runId": "r", "messages": messages, **fields})
+
+    assert all(handles(user(text)) for prompt in PROMPTS for text in prompt.values())
+    for text in ["Hello", "Show me some Markdown", "in order to test it", "写一首诗"]:
+        assert not handles(user("A-1024"), user(text))
+    ours = answer(visitor.run("Open a ticket"), approved=True)
+    assert handles(resume=ours)
+    assert not handles(user("Hello"), resume=ours)
+    assert not handles(resume=[{"interruptId": "other", "status": "cancelled"}])
