@@ -3,6 +3,7 @@
 import re
 import sys
 from dataclasses import replace
+from itertools import count
 
 import pytest
 
@@ -181,6 +182,12 @@ def test_an_open_fence_is_highlighted_as_its_lines_end():
     document = Document(LOADED)
     stream(document, "```py\n" + "pass\n" * 40 + "pa")
     assert to_html(settle(document)).count('<span class="k">pass</span>') == 40
+
+
+def test_a_lexer_that_drags_is_given_up_and_the_code_stays(monkeypatch):
+    monkeypatch.setattr("booth.markdown.highlight.monotonic", count(step=0.4).__next__)
+    html = whole("```py\n" + "pass\n" * 160)
+    assert (html.count('class="k"'), html.count("pass")) == (3 * 16, 160)
 
 
 def test_highlighting_stops_after_100_kb():

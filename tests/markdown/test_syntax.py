@@ -134,6 +134,12 @@ def test_math_carries_no_markup(source):
     assert not re.search("img|href|style=|9999", tags)
 
 
+def test_aligned_equations_are_rows():
+    html = whole("$$\n\\begin{aligned} a &= b \\\\ &= c \\end{aligned}\n$$")
+    assert html.count("<mtr>") == 2
+    assert visible(html) == "a=b=c"
+
+
 def test_a_code_block():
     assert whole("```Python extra\nif a < 1: # b\n```") == (
         '<div class="code"><div class="code-head"><span>Python</span>'

@@ -3,9 +3,15 @@
 from collections.abc import Iterator
 from functools import cache
 from html import escape
+from time import monotonic
 
 from pygments.lexer import Lexer
 from pygments.token import Comment, Generic, Keyword, Name, Number, Operator, String, _TokenType
+
+# Some lexers take quadratic time on odd text, such as thousands of `/*`. Sound code stays well
+# within this many seconds at the start, and this many more for each character.
+PATIENCE = 1.0
+PATIENCE_PER_CHARACTER = 1e-4
 
 _CLASSES = {
     Keyword: "k",
@@ -36,7 +42,8 @@ def _class_of(kind: _TokenType | None) -> str:
 
 @cache
 def _instance(lexer: type[Lexer]) -> Lexer:
-    return lexer(startinline=True)  # PHP in an answer seldom starts with `<?php`
+    # For PHP: an answer seldom starts with `<?php`, and the list of built-ins is a large import.
+    return lexer(startinline=True, funcnamehighlighting=False)
 
 
 def _stretches(code: str, lexer: type[Lexer]) -> Iterator[tuple[int, str]]:
@@ -49,12 +56,16 @@ def _stretches(code: str, lexer: type[Lexer]) -> Iterator[tuple[int, str]]:
 
 
 def highlight(runs: list[str], lexer: type[Lexer]) -> Iterator[str]:
-    """The HTML of each run in turn, lexing no further than that run needs."""
+    """The HTML of each run in turn, lexing no further than it needs. Stops if that drags."""
     code = "".join(runs)
     stretches = _stretches(code, lexer)
     at = end = run_end = 0
     name = ""
+    patience = PATIENCE
     for run in runs:
+        if patience < 0:
+            return
+        began = monotonic()
         run_end += len(run)
         pieces: list[tuple[str, int]] = []  # a class, and where it starts
         while at < run_end:
@@ -63,6 +74,7 @@ def highlight(runs: list[str], lexer: type[Lexer]) -> Iterator[str]:
             if not pieces or pieces[-1][0] != name:
                 pieces.append((name, at))
             at = min(end, run_end)
+        patience += len(run) * PATIENCE_PER_CHARACTER - (monotonic() - began)
         ends = [start for _, start in pieces[1:]] + [run_end]
         yield "".join(
             _span(kind, code[start:stop]) for (kind, start), stop in zip(pieces, ends, strict=True)

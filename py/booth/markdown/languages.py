@@ -30,7 +30,6 @@ _LEXERS = {
     "make makefile": ("make", "MakefileLexer"),
     "matlab": ("matlab", "MatlabLexer"),
     "nginx": ("configs", "NginxConfLexer"),
-    "objective-c objc": ("objective", "ObjectiveCLexer"),
     "perl pl": ("perl", "PerlLexer"),
     "php": ("php", "PhpLexer"),
     "powershell ps1 pwsh": ("shell", "PowerShellLexer"),

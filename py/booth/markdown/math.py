@@ -8,7 +8,7 @@ from latex2mathml.converter import convert_to_element
 
 MAX_LENGTH = 4000
 MAX_DEPTH = 24  # of braces and environments; the converter recurses
-MAX_NESTING_MARKS = 400
+MAX_COMMANDS = 400
 
 _TAGS = frozenset(
     """math menclose mfrac mi mn mo mover mpadded mphantom mroot mrow mspace msqrt mstyle msub
@@ -31,6 +31,8 @@ _ATTRIBUTES = {
 }
 _MACRO = re.compile(r"\\(?:[gex]?def|let|(?:re)?new(?:command|environment)|DeclareMathOperator)\b")
 _NESTING = re.compile(r"(\{|\\begin\b|\\left\b)|\}|\\end\b|\\right\b")
+# The converter knows these only by another name, and would print their `&`.
+_ALIGNED = re.compile(r"\\(begin|end)\{(?:aligned|gathered|gather\*?|eqnarray\*?)\}")
 _UNKNOWN_COMMAND = re.compile(r"\\[A-Za-z]+")
 
 
@@ -38,6 +40,7 @@ def to_mathml(source: str, is_block: bool) -> str | None:
     """None if it cannot be drawn. Macros are refused: a few lines of them expand without end."""
     if len(source) > MAX_LENGTH or _MACRO.search(source) or _too_deep(source):
         return None
+    source = _ALIGNED.sub(r"\\\1{align*}", source)
     try:
         return _rebuild(convert_to_element(source, display="block" if is_block else "inline"))
     except Exception:  # the converter's errors have no common base, and include IndexError
@@ -50,7 +53,7 @@ def _too_deep(source: str) -> bool:
         depth = depth + 1 if mark[1] else max(0, depth - 1)
         if depth > MAX_DEPTH:
             return True
-    return source.count("\\") > MAX_NESTING_MARKS
+    return source.count("\\") > MAX_COMMANDS
 
 
 def _rebuild(element: Element) -> str:
