@@ -22,6 +22,7 @@ from booth.server.visitors import is_trusted
 from booth.wire.simple import SimpleFrame
 from support.servers import serve_asgi
 
+TLS = httpx.create_ssl_context()  # slow to make, so made once
 OFFICIAL_EVENT = TypeAdapter(Event)
 SIMPLE_FRAME = TypeAdapter(SimpleFrame)
 
@@ -95,7 +96,7 @@ def _frames(response, shape):
 class Visitor(httpx.Client):
     def __init__(self, url, secret=None):
         cookies = {"booth_visitor": secret or uuid4().hex}
-        super().__init__(base_url=f"{url}/api/", cookies=cookies, timeout=30)
+        super().__init__(base_url=f"{url}/api/", cookies=cookies, timeout=30, verify=TLS)
 
     @contextmanager
     def running(self, messages, line="chat", **fields):

@@ -131,7 +131,7 @@ BAD_FILES = {
     "empty pdf": ("a.pdf", lambda: b"", "empty"),
     "gbk": ("faq.md", lambda: "退款政策".encode("gbk"), "UTF-8"),
     "utf-16": ("faq.md", lambda: "refunds".encode("utf-16"), "UTF-8"),
-    "utf-16 with no bom": ("faq.md", lambda: "refunds".encode("utf-16-le"), "UTF-8"),
+    "utf-16 with no bom": ("faq.md", lambda: "refunds".encode("utf-16-le"), "NUL"),
     "scanned": ("a.pdf", pdf, "scanned"),
     "encrypted": ("a.pdf", lambda: pdf("Secret", password="x"), "encrypted"),
     "cut": ("a.pdf", lambda: pdf("Cut short")[:300], "broken"),

@@ -15,7 +15,7 @@ from desk.harness import answer, of_type, reply, results, said, serve_desk, unti
 from support.servers import serve_asgi
 
 KEY = "sk-test-0123456789abcdef"
-HANG = object()
+HANG, CUT = object(), object()
 
 
 def calls(*named):
@@ -33,7 +33,7 @@ def calls(*named):
 
 
 class Provider:
-    """Gives `replies` in order: a text, tool calls, an HTTP status, or HANG."""
+    """Gives `replies` in order: a text, tool calls, an HTTP status, HANG or CUT."""
 
     def reset(self):
         self.replies, self.requests, self.hung_up = [], [], threading.Event()
@@ -65,6 +65,9 @@ class Provider:
             return f"data: {json.dumps(data)}\n\n"
 
         async def chunks():
+            if planned is CUT:
+                yield chunk({"content": "The refund is $12,0"})
+                return
             if planned is HANG:
                 try:
                     yield chunk({"content": "The refund is"})
@@ -130,6 +133,12 @@ def test_stopping_hangs_up_on_the_provider_and_keeps_the_part(visitor, provider,
     until(lambda: len(visitor.turns()) == 2)
     visitor.ask("Go on", sessionId="thread")
     assert provider.heard() == [("user", "Hi"), ("assistant", "The refund is"), ("user", "Go on")]
+
+
+def test_an_answer_that_the_provider_cuts_short_is_no_success(visitor, provider):
+    provider.replies = [CUT]
+    events = visitor.run("Hi")
+    assert (said(events), events[-1]["type"]) == ("The refund is $12,0", "RUN_ERROR")
 
 
 def test_the_model_hears_the_chosen_branch_and_nothing_forged(visitor, provider):

@@ -79,7 +79,7 @@ def read_text(data: bytes) -> str:
     except UnicodeDecodeError:
         raise Unreadable("not_utf8") from None
     if "\0" in text:  # UTF-16 with no BOM is valid UTF-8
-        raise Unreadable("not_utf8")
+        raise Unreadable("nul")
     if not re.search(r"\w", text):
         raise Unreadable("empty")
     return text

@@ -9,6 +9,7 @@ import traceback
 from pydantic_ai import Agent
 from pydantic_ai.exceptions import ModelAPIError, ModelHTTPError, UsageLimitExceeded, UserError
 from pydantic_ai.models import infer_model
+from pydantic_ai.profiles.openai import OpenAIModelProfile
 from pydantic_ai.providers import infer_provider_class
 
 from booth.server.desk.intents import route_by_words
@@ -34,10 +35,20 @@ _CAUSES = {
 
 class ProviderMind:
     def __init__(self, name: str) -> None:
+        # Slow to import, and the scripted desk does without.
+        from pydantic_ai.models.openai import OpenAIChatModel
+
         try:
             self.model = infer_model(_qualified(name))
         except (UserError, ImportError) as error:
             raise SetupError(f"Cannot use the model {name}: {error}") from None
+        if type(self.model) is OpenAIChatModel and self.model.provider:
+            # By default, a stream that is cut short would pass for a whole answer.
+            self.model = OpenAIChatModel(
+                self.model.model_name,
+                provider=self.model.provider,
+                profile=OpenAIModelProfile(openai_chat_streaming_requires_finish_reason=True),
+            )
 
     async def route(self, message: str, transcript: str) -> Routing:
         by_words = route_by_words(message)
@@ -106,7 +117,10 @@ def explain(error: Exception, language: Language) -> RunFailure:
             f"模型服务返回 {status}。{chinese}",
         )
     elif from_provider:
-        words = ("The connection to the model provider failed.", "与模型服务的连接失败。")
+        words = (
+            "The connection to the model provider failed or was cut.",
+            "与模型服务的连接失败或中断。",
+        )
     elif isinstance(error, UserError | NotImplementedError | UsageLimitExceeded):
         cause = shorten(_redact(str(error)), 300)  # Pydantic AI's words, not a provider's
         words = (f"The model cannot do this: {cause}", f"模型无法处理：{cause}")

@@ -51,6 +51,11 @@ _REFUSALS = {
         ("The file is not UTF-8 text.", "Save it again with the UTF-8 encoding."),
         ("文件不是 UTF-8 文本。", "请用 UTF-8 编码重新保存。"),
     ),
+    "nul": (
+        422,
+        ("The file holds NUL bytes: it is binary, or UTF-16.", "Save it as plain UTF-8 text."),
+        ("文件含有 NUL 字节，可能是二进制或 UTF-16 文件。", "请另存为 UTF-8 纯文本。"),
+    ),
     "scanned": (
         422,
         ("The PDF has no text: it is probably scanned.", "Run text recognition (OCR) on it."),
