@@ -1,15 +1,19 @@
 """Takes the person's answers and the page's tool results, and readies them for the next run."""
 
+import re
+
 from booth.chat import forms, history
 from booth.chat.actions import Answered, AnswerFailed, ToolReturned
 from booth.chat.effects import Effect, Launch, PostDecision, RunTool, Update
-from booth.chat.items import Status
+from booth.chat.items import Decision, Status
 from booth.chat.thread import Question, Reply, Thread
 from booth.wire.jsontext import dump_json
 from booth.wire.messages import Resume
 from booth.wire.tolerance import Json
 
 _STATUSES: dict[str, Status] = {"denied": "denied", "expired": "denied", "dismissed": "cancelled"}
+_YES = ("allowed", "answered")
+_LANGGRAPH_ID = re.compile("[0-9a-f]{32}")
 
 
 def on_answered(thread: Thread, answer: Answered) -> Update:
@@ -17,40 +21,55 @@ def on_answered(thread: Thread, answer: Answered) -> Update:
     question = next((q for q in open_ if q.interrupt["id"] == answer.question_id), None)
     if question is None:  # a second click, or another tab was first
         return Update(thread)
-    decided = question._replace(decision=answer.decision, payload=answer.payload)
-    if question.expires and answer.at >= question.expires:
-        decided = question._replace(decision="expired")
-    thread = _with_question(thread, question, decided)
-    call_id, payload = question.interrupt.get("toolCallId", ""), decided.payload
+    return _decide(thread, {id(question): (answer.decision, answer.payload)}, answer.at)
+
+
+def _decide(thread: Thread, answers: dict[int, tuple[Decision, Json]], at: float) -> Update:
+    """`answers` goes by the question's identity, since a server may give two the same id."""
+    questions: list[Question] = []
+    effects: list[Effect] = []
+    for question in thread.questions:
+        # Also one that was answered in time, and has expired while it waited for the others.
+        unsent = question.channel != "held" or not question.decision
+        if unsent and question.expires and at >= question.expires:
+            question = question._replace(decision="expired", payload=None)
+            thread = _noted(thread, question, at)
+        elif answer := answers.get(id(question)):
+            question = question._replace(decision=answer[0], payload=answer[1])
+            thread = _noted(thread, question, at)
+            if question.channel == "held":
+                effects.append(PostDecision(question))
+            elif question.channel == "page" and question.decision == "allowed":
+                call_id = question.interrupt.get("toolCallId", "")
+                thread = thread._replace(executing=(*thread.executing, call_id))
+                effects.append(RunTool(call_id))
+        questions.append(question)
+    thread = thread._replace(questions=tuple(questions))
+    return Update(thread, (*effects, *_launch_if_ready(thread)))
+
+
+def _noted(thread: Thread, question: Question, at: float) -> Thread:
+    """Shows the decision on the call that it is about."""
+    call_id, payload = question.interrupt.get("toolCallId", ""), question.payload
     thread = thread.with_call(
         call_id,
-        decision=decided.decision,
-        status=_STATUSES.get(decided.decision, "waiting"),
+        decision=question.decision,
+        status=_STATUSES.get(question.decision, "waiting"),
         edited=payload.get("editedArgs") if isinstance(payload, dict) else None,
     )
-    effects: tuple[Effect, ...] = ()
-    if question.channel in ("held", "page") and decided.decision == "allowed":
-        thread = thread.with_call(call_id, status="running", began=answer.at)
-    if question.channel == "held":
-        return Update(thread, () if decided.decision == "expired" else (PostDecision(decided),))
-    if question.channel == "page" and decided.decision == "allowed":
-        thread, effects = (
-            thread._replace(executing=(*thread.executing, call_id)),
-            (RunTool(call_id),),
-        )
-    return Update(thread, effects or _launch_if_ready(thread))
+    if question.channel in ("held", "page") and question.decision == "allowed":
+        return thread.with_call(call_id, status="running", began=at)
+    return thread
 
 
 def on_answer_failed(thread: Thread, failure: AnswerFailed) -> Update:
-    question = next((q for q in thread.questions if q.interrupt["id"] == failure.question_id), None)
-    if failure.expired:
-        thread = thread.with_call(failure.call_id, decision="expired", status="denied")
-    elif question:
-        thread = thread.with_call(failure.call_id, decision="", status="waiting")
-    if question:
-        changed = question._replace(decision="expired" if failure.expired else "", payload=None)
-        thread = _with_question(thread, question, changed)
-    return Update(thread)
+    held = (q for q in thread.questions if q.channel == "held")
+    question = next((q for q in held if q.interrupt["id"] == failure.question_id), None)
+    if question is None:  # its step has come, and says what happened
+        return Update(thread)
+    changed = question._replace(decision="expired" if failure.expired else "", payload=None)
+    questions = tuple(changed if q is question else q for q in thread.questions)
+    return Update(_noted(thread, changed, 0)._replace(questions=questions))
 
 
 def on_tool_returned(thread: Thread, result: ToolReturned) -> Update:
@@ -64,41 +83,55 @@ def on_tool_returned(thread: Thread, result: ToolReturned) -> Update:
 
 def decline_all(thread: Thread, at: float) -> Update:
     """The person wrote a message instead of answering."""
-    effects: list[Effect] = []
-    for question in thread.questions:
-        decision, payload = forms.refusal(question, {})
-        if forms.takes_cancellation(question):
-            decision, payload = "dismissed", None
-        thread, more = on_answered(
-            thread, Answered(question.interrupt["id"], decision, payload, at)
-        )
-        effects += more
-    return Update(thread, tuple(effects))
+    return _decide(thread, {id(q): _declined(q) for q in thread.questions if not q.decision}, at)
+
+
+def take_back(thread: Thread, at: float) -> Thread:
+    """The person moved on from an answer that never got through: a yes must not ride along."""
+    answers = {id(q): _declined(q) for q in thread.unconfirmed if q.decision in _YES}
+    return _decide(thread._replace(questions=thread.unconfirmed), answers, at).thread
+
+
+def _declined(question: Question) -> tuple[Decision, Json]:
+    return (
+        ("dismissed", None) if forms.takes_cancellation(question) else forms.refusal(question, {})
+    )
+
+
+def is_cancelled(question: Question) -> bool:
+    return question.decision in ("dismissed", "expired") and forms.takes_cancellation(question)
 
 
 def deliver(thread: Thread, at: float) -> Thread:
     """Turns decided questions into what the next request carries."""
-    reply: Reply = {}
-    commands = {}
     for question in thread.questions:
-        name, call_id = question.interrupt["id"], question.interrupt.get("toolCallId", "")
-        if question.decision in ("allowed", "answered") and call_id in thread.unanswered:
+        call_id = question.interrupt.get("toolCallId", "")
+        if question.decision in _YES and call_id in thread.unanswered:
             thread = thread.with_call(call_id, status="running", began=at)
-        if question.channel == "resume":
-            reply.setdefault("resume", []).append(_resume(question))
-        elif question.channel == "command":
-            commands[name] = _payload(question)
-        elif question.channel == "tool":
+        if question.channel == "tool":
             thread = _answer_call(thread, call_id, dump_json(_payload(question)), is_answer=True)
         elif question.channel == "page" and question.decision != "allowed":
-            reason = (question.payload or {}).get("reason", "")
-            said = f"The user denied this call. {reason}".strip()
+            reason = question.payload.get("reason") if isinstance(question.payload, dict) else ""
+            said = f"The user denied this call. {reason or ''}".strip()
             thread = _answer_call(thread, call_id, said, said)
-    if commands:
-        # LangGraph takes one answer as it is, and several by interrupt id.
-        resume = commands if len(commands) > 1 else next(iter(commands.values()))
-        reply["forwardedProps"] = {"command": {"resume": resume}}
-    return thread._replace(questions=(), undelivered=reply or thread.undelivered)
+    reply: Reply = {}
+    if resumed := [q for q in thread.questions if q.channel == "resume"]:
+        reply["resume"] = [*map(_resume, resumed)]
+    if commanded := [q for q in thread.questions if q.channel == "command"]:
+        reply["forwardedProps"] = {"command": {"resume": _command(commanded)}}
+    if reply:
+        thread = thread._replace(undelivered=reply, unconfirmed=(*resumed, *commanded))
+    return thread._replace(questions=())
+
+
+def _command(questions: list[Question]) -> Json:
+    """LangGraph takes several answers only by its own ids. Any other object is one answer, and a
+    truthy one, so without those ids a refusal speaks for all.
+    """
+    by_id = {question.interrupt["id"]: _payload(question) for question in questions}
+    if len(by_id) == len(questions) > 1 and all(map(_LANGGRAPH_ID.fullmatch, by_id)):
+        return by_id
+    return _payload(next((q for q in questions if q.decision not in _YES), questions[0]))
 
 
 def cancel_open_calls(thread: Thread) -> Thread:
@@ -106,19 +139,13 @@ def cancel_open_calls(thread: Thread) -> Thread:
     said = "The call was cancelled: the run ended before it had a result."
     for call in thread.unanswered_calls():
         thread = thread.with_call(call.id, decision=call.decision or "dismissed")
-        thread = _answer_call(thread, call.id, said, "cancelled")
-        if call.decision == "allowed":
-            thread = thread.with_call(call.id, status="cancelled")
+        thread = _answer_call(thread, call.id, said, history.CANCELLED)
     return thread
 
 
 def _launch_if_ready(thread: Thread) -> tuple[Effect, ...]:
-    ready = not thread.executing and all(question.decision for question in thread.questions)
-    return (Launch(),) if ready else ()
-
-
-def _with_question(thread: Thread, old: Question, new: Question) -> Thread:
-    return thread._replace(questions=tuple(new if q is old else q for q in thread.questions))
+    at_work = thread.executing or (thread.run and thread.run.phase != "ended")
+    return () if at_work or not all(q.decision for q in thread.questions) else (Launch(),)
 
 
 def _payload(question: Question) -> Json:
@@ -129,8 +156,7 @@ def _payload(question: Question) -> Json:
 
 def _resume(question: Question) -> Resume:
     name = question.interrupt["id"]
-    cancelled = question.decision in ("dismissed", "expired")
-    if cancelled and forms.takes_cancellation(question):
+    if is_cancelled(question):
         return {"interruptId": name, "status": "cancelled"}
     return {"interruptId": name, "status": "resolved", "payload": _payload(question)}
 

@@ -58,7 +58,11 @@ def write_thread(thread: Thread) -> JsonObject:
         "ending": thread.ending and thread.ending.key,
         "queued": thread.queued,
         "undelivered": thread.undelivered,
+        "unconfirmed": [question._asdict() for question in thread.unconfirmed],
         "unheard": thread.unheard,
+        "executing": thread.executing,
+        "due": thread.due,
+        "rounds": thread.rounds,
         "marks": thread.marks,
         "omitted": thread.omitted,
         "session_id": thread.session_id,
@@ -108,18 +112,29 @@ def _write_item(item: Item) -> JsonObject:
     return record
 
 
-def read_thread(written: Json) -> Thread:
+def read_thread(written: Json, imported: bool = False) -> Thread:
     version = written.get("format") if isinstance(written, dict) else None
     if not isinstance(version, int):
         raise Unreadable("it is not a Booth conversation")
     if version > FORMAT:
         raise Unreadable(f"a newer Booth wrote it, in format {version}")
     try:
-        return _read(_RECORD.validate_python(written))
+        record = _RECORD.validate_python(written)
+        return _read(_without_intent(record) if imported else record)
     except ValidationError as error:
         raise Unreadable(describe(error)) from None
     except (ValueError, LookupError) as error:
         raise Unreadable(f"it contradicts itself ({error})") from None
+
+
+def _without_intent(record: ThreadRecord) -> ThreadRecord:
+    """What the exporter had decided or written but not sent must not leave from here unseen."""
+    for branch in record["branches"]:
+        for question in branch["questions"]:
+            question["decision"], question["payload"] = "", None
+    record.update({"queued": [], "undelivered": {}, "unconfirmed": [], "unheard": False})
+    record.update({"executing": [], "due": False})
+    return record
 
 
 def _read(record: ThreadRecord) -> Thread:
@@ -144,7 +159,11 @@ def _read(record: ThreadRecord) -> Thread:
         ending=ending if isinstance(ending, Ending) else None,
         queued=tuple(record["queued"]),
         undelivered=record["undelivered"],
+        unconfirmed=tuple(Question(**question) for question in record["unconfirmed"]),
         unheard=record["unheard"],
+        executing=tuple(record["executing"]),
+        due=record["due"],
+        rounds=record["rounds"],
         marks=record["marks"],
         omitted=tuple(record["omitted"]),
         session_id=record["session_id"],

@@ -115,7 +115,11 @@ class ThreadRecord(_Record):
     ending: str | None
     queued: list[UserMessage]
     undelivered: Reply
+    unconfirmed: list[QuestionRecord]
     unheard: bool
+    executing: list[str]
+    due: bool
+    rounds: NonNegativeInt
     marks: NonNegativeInt
     omitted: list[str]
     session_id: str

@@ -50,6 +50,7 @@ def _cut(thread: Thread, key: str) -> tuple[Thread, Branch]:
     tail = (timeline.items[key], *timeline.forward(key))
     inner = {item.key: forks.pop(item.key) for item in tail if item.key in forks}
     rest = history.rebuild(thread, list(timeline.backward(key))[::-1])._replace(
-        forks=HashTrieMap(forks), questions=(), ending=None, undelivered={}, unheard=False
+        forks=HashTrieMap(forks), questions=(), ending=None
     )
+    rest = rest._replace(undelivered={}, unconfirmed=(), unheard=False, due=False)
     return rest, Branch(tail, thread.state, thread.questions, inner)

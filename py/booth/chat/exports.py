@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import accumulate
 
 from booth.chat import archive
-from booth.chat.actions import Stopped
+from booth.chat.actions import Closed, Stopped
 from booth.chat.archive import Unreadable
 from booth.chat.items import Ending, Entry, Item
 from booth.chat.reducer import update
@@ -37,22 +37,24 @@ def title_of(thread: Thread) -> str:
 
 def to_json(thread: Thread, title: str) -> str:
     at_rest = update(thread, Stopped()).thread
+    if at_rest.run:
+        at_rest = update(at_rest, Closed(at_rest.run.id, "dropped")).thread
     return dump_json({**archive.write_thread(at_rest), "title": title})
 
 
 def from_json(text: str) -> tuple[Thread, str]:
     """The thread and its title. Raises Unreadable."""
+    if len(text) > MAX_IMPORT:
+        raise Unreadable(f"it is larger than the limit of {MAX_IMPORT // 2**20} MB")
     brackets = _NOT_BRACKETS.sub("", _ESCAPE.sub("", text))
     if max(accumulate(1 if each in "[{" else -1 for each in brackets), default=0) > _MAX_DEPTH:
         raise Unreadable(f"it nests deeper than {_MAX_DEPTH} levels")
     try:
-        written = json.loads(text)
+        written = json.loads(text.removeprefix("\ufeff"))
     except ValueError as error:
         raise Unreadable(f"it is not JSON ({error})") from None
-    # Answers that were never delivered are the exporter's, and must not leave from here unseen.
-    thread = archive.read_thread(written)._replace(undelivered={}, unheard=False, queued=())
-    questions = tuple(q._replace(decision="", payload=None) for q in thread.questions)
-    return thread._replace(questions=questions), written.get("title") or title_of(thread)
+    thread = archive.read_thread(written, imported=True)
+    return thread, written.get("title") or title_of(thread)
 
 
 def to_markdown(thread: Thread, title: str) -> str:

@@ -7,7 +7,8 @@ from typing import Literal, NamedTuple, TypeAlias
 from pydantic_core import from_json
 
 from booth.chat.items import Decision
-from booth.chat.on_run import LANGGRAPH_REASON
+from booth.chat.on_run import is_langgraph
+from booth.chat.patch import same
 from booth.chat.thread import Question
 from booth.wire.tolerance import Json, JsonObject
 
@@ -117,7 +118,7 @@ def acceptance(question: Question, values: Values, arguments: str) -> tuple[Deci
     if form.editable and (edited := _first(values, "arguments")):
         if not isinstance(changed := _json(edited, "arguments"), dict):
             raise BadAnswer("{field} must be a JSON object.", "arguments")
-        if changed != _json_or_text(arguments or "{}"):
+        if not same(changed, _json_or_text(arguments or "{}")):
             payload["editedArgs"] = changed
     return "allowed", {form.consent: True, **payload}
 
@@ -139,10 +140,7 @@ def refusal(question: Question, values: Values) -> tuple[Decision, Json]:
 
 def takes_cancellation(question: Question) -> bool:
     """LangGraph hands a graph `cancelled` as a truthy object, which can read as consent."""
-    is_langgraph = question.interrupt["reason"] == LANGGRAPH_REASON or "langgraph" in (
-        question.interrupt.get("metadata", {})
-    )
-    return question.channel == "resume" and not is_langgraph
+    return question.channel == "resume" and not is_langgraph(question.interrupt)
 
 
 def _read_fields(form: Form, values: Values, strict: bool) -> JsonObject:
@@ -177,7 +175,7 @@ def _read(field: Field, given: list[str]) -> Json:
         number = int(text) if field.kind == "integer" or text.isdecimal() else float(text)
     except ValueError:
         number = math.nan
-    if not math.isfinite(number):
+    if isinstance(number, float) and not math.isfinite(number):
         raise BadAnswer("{field} is not a valid number.", label)
     return number
 

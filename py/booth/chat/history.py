@@ -12,6 +12,7 @@ from booth.chat.timeline import Timeline
 from booth.wire.messages import Message
 from booth.wire.tolerance import JsonObject
 
+CANCELLED = "cancelled"  # the `error` of a tool message that only closes an open call
 # Pydantic AI tells a failed call from a good one only here, in the clear.
 _PYDANTIC_AI_OUTCOME = '{"pydantic_ai": {"outcome": "'
 _OUTCOMES: dict[str, Status] = {"denied": "denied", "retried": "failed", "failed": "failed"}
@@ -78,7 +79,7 @@ def with_result(call: Call, result: Entry) -> Call:
         status = "denied"
     elif sealed.startswith(_PYDANTIC_AI_OUTCOME):
         status = _OUTCOMES.get(sealed.removeprefix(_PYDANTIC_AI_OUTCOME).partition('"')[0], "done")
-    elif call.decision == "dismissed":
+    elif call.decision == "dismissed" or fields.get("error") == CANCELLED:
         status = "cancelled"
     else:
         status = "failed" if fields.get("error") else "done"
@@ -95,16 +96,18 @@ def add_result(thread: Thread, result: Entry, at: float = 0) -> Thread:
         return thread.put(result)
     home = thread.homes[call_id].key
     after = thread.results_end.get(home, home)
+    results_end = thread.results_end
     if result.key not in timeline.items:
         for item in timeline.forward(after):
             if isinstance(item, Entry) and item.role not in ("tool", "activity"):
                 break
             after = item.key
-        thread = thread._replace(results_end=thread.results_end.insert(home, result.key))
-    thread = thread._replace(
-        timeline=timeline.put(result, after), unanswered=thread.unanswered.discard(call_id)
-    )
-    return thread.with_call(call_id, **with_result(call, result)._replace(ended=at)._asdict())
+        results_end = results_end.insert(home, result.key)
+    return thread._replace(
+        timeline=timeline.put(result, after),
+        unanswered=thread.unanswered.discard(call_id),
+        results_end=results_end,
+    ).put_call(with_result(call, result)._replace(ended=at))
 
 
 def rebuild(thread: Thread, items: Sequence[Item]) -> Thread:
@@ -179,9 +182,9 @@ def merge(
         key = key_of(items, message)
         held = items.get(key)
         if not isinstance(held, Entry):
-            items[key] = _with_known_calls(thread, to_entry(key, message))
+            items[key] = _with_known_calls(thread, to_entry(key, message), ())
         elif to_message(held) != message:
-            fresh = _with_known_calls(thread, to_entry(key, message))
+            fresh = _with_known_calls(thread, to_entry(key, message), held.calls)
             items[key] = fresh._replace(streaming=held.streaming, is_answer=held.is_answer)
         listed.add(key)
     return rebuild(
@@ -194,13 +197,14 @@ def merge(
     )
 
 
-def _with_known_calls(thread: Thread, entry: Entry) -> Entry:
+def _with_known_calls(thread: Thread, entry: Entry, own: Iterable[Call]) -> Entry:
     """A snapshot knows nothing of a call's timing, or of what the person decided."""
     if not entry.calls:
         return entry
+    by_id = {call.id: call for call in own}  # a later call may have taken the id again
 
     def known(call: Call) -> Call:
-        held = thread.call(call.id)
+        held = by_id.get(call.id) or thread.call(call.id)
         if not held:
             return call
         return held._replace(name=call.name, arguments=call.arguments, fields=call.fields)

@@ -13,6 +13,7 @@ Status: TypeAlias = Literal[
     "arriving", "running", "waiting", "done", "failed", "denied", "cancelled"
 ]
 Decision: TypeAlias = Literal["", "allowed", "denied", "answered", "dismissed", "expired"]
+UNDER_WAY = ("arriving", "running", "waiting")
 
 
 class Call(NamedTuple):

@@ -36,7 +36,9 @@ def _entry(thread: Thread, key: str, event: Mapping[str, Any]) -> Entry:
     """The message as held, or a new one: a snapshot may have dropped it while it was open."""
     if entry := thread.timeline.entry(key):
         return entry
-    role = event.get("role") or ("assistant" if _kind(event) == "message" else "reasoning")
+    role = "reasoning"
+    if _kind(event) == "message":  # only a start's role was validated
+        role = (event["type"] == "TEXT_MESSAGE_START" and event.get("role")) or "assistant"
     fields = {"id": event["messageId"], "role": role}
     if isinstance(name := event.get("name"), str):
         fields["name"] = name
@@ -50,6 +52,8 @@ def on_start(thread: Thread, event: events.TextStart | events.ReasoningMessageSt
     if "content" in entry.fields:
         raise Violation(f"message {name!r} holds parts, so no text can be added to it")
     thread = ordering.begin(thread, kind, name, key, owner_of(event) or entry.owner)
+    if entry.role == "user" and key not in thread.timeline.items:
+        thread = thread._replace(turn=key)
     fields = with_metadata(entry.fields, event)
     return thread.put(entry._replace(fields=fields, text=entry.text or Text(), streaming=True))
 
@@ -57,6 +61,8 @@ def on_start(thread: Thread, event: events.TextStart | events.ReasoningMessageSt
 def on_content(thread: Thread, event: events.MessageContent) -> Thread:
     key = ordering.continued(thread, _kind(event), event["messageId"], event).key
     entry = _entry(thread, key, event)
+    if "content" in entry.fields or entry.role == "tool":
+        raise Skipped(f"a snapshot put something else in the place of {event['messageId']!r}")
     text = (entry.text or Text()).append(event["delta"])
     return thread.put(entry._replace(fields=with_metadata(entry.fields, event), text=text))
 
@@ -143,7 +149,8 @@ def on_state_deltas(
         except PatchFailed as error:
             warnings.append(f"STATE_DELTA skipped: {error}")
         except PatchTooLarge as error:
-            raise Violation(f"delta: {error}", thread._replace(state=patcher.document)) from None
+            kept = thread._replace(state=patcher.document, weight=patcher.weight)
+            raise Violation(f"delta: {error}", kept) from None
     return thread._replace(state=patcher.document, weight=patcher.weight)
 
 

@@ -4,13 +4,14 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import reduce
 from typing import Any
 
 from pydantic_core import from_json
 from rpds import HashTrieMap, HashTrieSet
 
 from booth.chat import history, problems
-from booth.chat.items import Ending, Entry, Outcome, Signal, Step, Subagent
+from booth.chat.items import UNDER_WAY, Ending, Entry, Outcome, Signal, Step, Subagent
 from booth.chat.ordering import Violation, is_epoch_ms, owner_of
 from booth.chat.problems import Problem
 from booth.chat.thread import Channel, Question, Thread
@@ -32,8 +33,9 @@ def on_started(thread: Thread, event: events.RunStarted) -> Thread:
         held = thread.timeline.items
         if unseen := [m for m in echoed["messages"] if history.key_of(held, m) not in held]:
             thread = history.merge(thread, unseen)
+    thread = thread._replace(undelivered={}, unconfirmed=(), unheard=False)
     session_id = event["threadId"] or thread.session_id
-    return thread._replace(ending=None, questions=(), undelivered={}, session_id=session_id)
+    return thread._replace(ending=None, questions=(), session_id=session_id)
 
 
 def on_finished(thread: Thread, event: events.RunFinished) -> Thread:
@@ -44,31 +46,53 @@ def on_finished(thread: Thread, event: events.RunFinished) -> Thread:
     if outcome and outcome["type"] == "cancelled":
         return conclude(thread, "cancelled", event=event)
     if outcome and outcome["type"] == "interrupt":
-        questions = [_question(each, "resume") for each in outcome["interrupts"]]
+        interrupts = [_question(each, "resume", run.skew) for each in outcome["interrupts"]]
     else:
-        questions = [_question(each, "command") for each in run.pauses]
-    ended: Outcome = "interrupt" if questions else "success"
+        interrupts = [_question(each, "command", run.skew) for each in run.pauses]
     pending = outcome.get("pendingToolCallIds") if outcome and outcome["type"] == "success" else []
-    offered = {tool["name"] for tool in run.offer.get("tools", [])}
+    executing, confirmations = _left_to_us(thread, interrupts, set(pending or ()))
+    questions = (*interrupts, *confirmations)
     asked = {question.interrupt.get("toolCallId") for question in questions}
-    executing = []
-    for call in thread.unanswered_calls():
-        ours = call.name in offered and call.turn == thread.turn and call.status != "cancelled"
-        due = call.id in pending if pending else ours or call.run_id == run.id
-        if not due or call.decision or call.id in asked or (ended == "interrupt" and not ours):
-            continue
-        if ours and call.name not in run.offer.get("confirm", []):
-            executing.append(call.id)
-        else:
-            interrupt: events.Interrupt = {"id": call.id, "reason": "", "toolCallId": call.id}
-            questions.append(Question(interrupt, "page" if ours else "tool"))
-    thread = conclude(thread, ended, event=event)
+    going_on = []
     for call in thread.unanswered_calls():
         if call.id in executing:
-            thread = thread.with_call(call.id, status="running", began=run.heard)
-        elif questions and call.turn == thread.turn and not call.decision:
-            thread = thread.with_call(call.id, status="waiting")
-    return thread._replace(questions=tuple(questions), executing=tuple(executing))
+            going_on.append(call._replace(status="running", began=run.heard))
+        elif call.id in asked:
+            going_on.append(call._replace(status="waiting", decision=""))
+        elif questions and call.turn == thread.turn and call.status in UNDER_WAY:
+            going_on.append(call._replace(status="waiting"))
+    ended = conclude(thread, "interrupt" if interrupts else "success", event=event)
+    ended = reduce(Thread.put_call, going_on, ended)
+    return ended._replace(questions=questions, executing=tuple(executing), due=thread.due)
+
+
+def _left_to_us(
+    thread: Thread, interrupts: list[Question], pending: set[str]
+) -> tuple[dict[str, None], list[Question]]:
+    """Of the calls with no result: those that the page runs now, and those that it asks about."""
+    run = thread.active
+    executing: dict[str, None] = {}
+    questions: list[Question] = []
+    if any(is_langgraph(question.interrupt) for question in interrupts):
+        return executing, questions  # its pause need not name the call that it holds back
+    offered = {tool["name"] for tool in run.offer.get("tools", [])}
+    asked = {question.interrupt.get("toolCallId") for question in interrupts}
+    for call in thread.unanswered_calls():
+        # A call that is no longer under way must not run again if a snapshot drops its result.
+        if call.status not in UNDER_WAY or call.decision or call.id in asked:
+            continue
+        ours = call.name in offered and call.turn == thread.turn
+        due = call.id in pending if pending else ours or call.run_id == run.id
+        if due and ours and call.name not in run.offer.get("confirm", []):
+            executing[call.id] = None
+        elif due and (ours or not interrupts):
+            interrupt: events.Interrupt = {"id": call.id, "reason": "", "toolCallId": call.id}
+            questions.append(Question(interrupt, "page" if ours else "tool"))
+    return executing, questions
+
+
+def is_langgraph(interrupt: events.Interrupt) -> bool:
+    return interrupt["reason"] == LANGGRAPH_REASON or "langgraph" in interrupt.get("metadata", {})
 
 
 def on_error(thread: Thread, event: events.RunError) -> Thread:
@@ -92,9 +116,9 @@ def conclude(
             thread = thread.put(item._replace(streaming=False))
         elif isinstance(item, Step | Subagent):
             thread = thread.put(item._replace(status="cancelled"))
-    for call in thread.unanswered_calls():
-        if call.status in ("arriving", "running", "waiting"):
-            thread = thread.with_call(call.id, status="cancelled")
+    for call in map(thread.call, [*thread.unanswered, *(run.revived if run else ())]):
+        if call and call.status in UNDER_WAY:
+            thread = thread.put_call(call._replace(status="cancelled"))
     thread, key = (thread, earlier.key) if earlier else thread.new_mark()
     usage = tuple(event.get("usage") or (earlier.usage if earlier else ()))
     replied = not run or run.replied
@@ -146,10 +170,11 @@ def _interrupt_from(name: str, value: Any) -> events.Interrupt:
     return typed
 
 
-def _question(interrupt: events.Interrupt, channel: Channel) -> Question:
+def _question(interrupt: events.Interrupt, channel: Channel, skew: float) -> Question:
+    """The deadline is by our clock: one that is minutes fast would expire every question."""
     try:
         deadline = datetime.fromisoformat(interrupt.get("expiresAt", ""))
-        expires = deadline.replace(tzinfo=deadline.tzinfo or UTC).timestamp()
+        expires = deadline.replace(tzinfo=deadline.tzinfo or UTC).timestamp() + skew
     except ValueError:
         expires = 0
     return Question(interrupt, channel, expires)

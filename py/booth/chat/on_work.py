@@ -15,20 +15,35 @@ from booth.wire import events
 def on_call_start(thread: Thread, event: events.ToolCallStart) -> Thread:
     call_id, name, run = event["toolCallId"], event["toolCallName"], thread.active
     thread = ordering.begin(thread, "tool call", call_id, "", owner_of(event))
-    thread = thread.with_run(replied=True)
     held = thread.call(call_id)
-    # After an approval, servers stream the same call again. Some models also number their calls
-    # anew in each turn: that is another call, and must not overwrite the one that is done.
-    if held and (held.turn == thread.turn or call_id in thread.unanswered):
+    if held and _is_repeat(thread, held, event):
         fields = with_metadata(held.fields, event)
-        again = {"name": name, "arguments": Text(), "fields": fields, "status": "arriving"}
-        return thread.with_call(call_id, run_id=run.id, **again)
+        again = held._replace(name=name, arguments=Text(), fields=fields, status="arriving")
+        thread = thread.with_run(replied=True, revived=run.revived.insert(call_id))
+        return thread.put_call(again._replace(run_id=run.id))
+    if not run.replied:
+        thread = thread.with_run(replied=True)
     call = Call(call_id, name, Text(), with_metadata({}, event), thread.turn, run_id=run.id)
     parent = _parent(thread, event, fresh=held is not None)
-    return thread.put(parent._replace(calls=(*parent.calls, call)))._replace(
+    return thread._replace(
+        timeline=thread.timeline.put(parent._replace(calls=(*parent.calls, call))),
         homes=thread.homes.insert(call_id, Home(parent.key, len(parent.calls))),
         unanswered=thread.unanswered.insert(call_id, len(thread.homes)),
     )
+
+
+def _is_repeat(thread: Thread, held: Call, event: events.ToolCallStart) -> bool:
+    """After an approval, servers stream the same call again. Some models also number their calls
+    anew in each response: that is another call, and must not overwrite the one that is done.
+    """
+    if held.id in thread.unanswered or held.turn != thread.turn:
+        return held.id in thread.unanswered
+    if held.result is None:  # Agno's tool message was only the person's answer
+        return True
+    if parent := event.get("parentMessageId"):
+        home = history.key_for(thread.timeline.items, parent, "assistant")
+        return home == thread.homes[held.id].key
+    return held.name == event["toolCallName"] and held.run_id != thread.active.id
 
 
 def _parent(thread: Thread, event: events.ToolCallStart, fresh: bool) -> Entry:
@@ -53,7 +68,9 @@ def on_call_args(thread: Thread, event: events.ToolCallArgs) -> Thread:
     if not (call := thread.call(call_id)):
         raise Skipped(f"a snapshot dropped tool call {call_id!r}")
     arguments = call.arguments.append(event["delta"])
-    return thread.with_call(call_id, arguments=arguments, fields=with_metadata(call.fields, event))
+    return thread.put_call(
+        call._replace(arguments=arguments, fields=with_metadata(call.fields, event))
+    )
 
 
 def on_call_end(thread: Thread, event: events.ToolCallEnd) -> Thread:
@@ -68,7 +85,7 @@ def on_call_end(thread: Thread, event: events.ToolCallEnd) -> Thread:
         refused = call.decision in ("denied", "expired")
         status: Status = "denied" if refused else "running" if call.result is None else "done"
         call = call._replace(status=status, began=call.began or moment(thread, event))
-    return thread.with_call(call_id, **call._asdict())
+    return thread.put_call(call)
 
 
 def on_call_result(thread: Thread, event: events.ToolCallResult) -> Thread:
@@ -79,13 +96,19 @@ def on_call_result(thread: Thread, event: events.ToolCallResult) -> Thread:
     if earlier and call_id in thread.unanswered:  # both ids again, for a later turn's call
         key = message["id"] = f"{name}-{len(thread.timeline.items)}"
     result = history.to_entry(key, tagged(message, event))
-    # A held approval ends with its step, whether or not the person decided in time.
-    over = [q for q in thread.questions if q.interrupt.get("toolCallId") == call_id]
-    if over:
-        thread = thread._replace(questions=tuple(q for q in thread.questions if q not in over))
-        if not over[0].decision and (event.get("metadata") or {}).get("denied"):
-            thread = thread.with_call(call_id, decision="expired")
+    if thread.questions:
+        thread = _settle_held(thread, call_id, bool((event.get("metadata") or {}).get("denied")))
     return history.add_result(thread, result, moment(thread, event))
+
+
+def _settle_held(thread: Thread, call_id: str, denied: bool) -> Thread:
+    """A held approval ends with its step, which alone says whether the tool ran."""
+    over = [q for q in thread.questions if q.interrupt.get("toolCallId") == call_id]
+    if over and denied and over[0].decision != "denied":
+        thread = thread.with_call(call_id, decision="expired")
+    elif over and not denied and over[0].decision == "expired":
+        thread = thread.with_call(call_id, decision="")  # the 404 meant "already decided"
+    return thread._replace(questions=tuple(q for q in thread.questions if q not in over))
 
 
 def _step_name(event: events.StepEvent) -> str:

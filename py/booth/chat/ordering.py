@@ -46,7 +46,7 @@ def end(thread: Thread, kind: str, name: str, event: Mapping[str, Any]) -> tuple
 def moment(thread: Thread, event: Mapping[str, Any]) -> float:
     """When it happened, by our clock. The server's stamp holds for a resumed stream too."""
     run, stamp = thread.active, event.get("timestamp", 0)
-    return stamp / 1000 + run.skew if run.skew and is_epoch_ms(stamp) else run.heard
+    return max(0, stamp / 1000 + run.skew) if run.skew and is_epoch_ms(stamp) else run.heard
 
 
 def is_epoch_ms(stamp: Any) -> bool:

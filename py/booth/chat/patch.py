@@ -144,16 +144,19 @@ def _size(value: Json) -> int:
 
 
 def _check_depth(path: list[str], value: Json) -> None:
-    level, depth = [value], len(path)
-    while containers := {id(each): each for each in level if isinstance(each, dict | list)}:
+    """Counts as the frame's parser does, where an empty container is no level."""
+    level, depth = [value], len(path) - 1
+    while depth <= MAX_NESTING:
+        containers = {id(each): each for each in level if isinstance(each, dict | list) and each}
+        if not containers:
+            return
         depth += 1
-        if depth > MAX_NESTING:
-            raise PatchTooLarge(f"it would nest deeper than {MAX_NESTING} levels")
         level = [
             child
             for each in containers.values()
             for child in (each.values() if isinstance(each, dict) else each)
         ]
+    raise PatchTooLarge(f"it would nest deeper than {MAX_NESTING} levels")
 
 
 def same(left: Json, right: Json) -> bool:

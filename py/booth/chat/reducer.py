@@ -3,7 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
-from booth.chat import actions, answers, branches, forms, history, problems, sessions
+from rpds import HashTrieSet
+
+from booth.chat import actions, answers, branches, history, problems, sessions
 from booth.chat.actions import Action
 from booth.chat.effects import Connect, Disconnect, Effect, Launch, RunTool, Update, Warn
 from booth.chat.fold import fold, reject
@@ -36,10 +38,16 @@ def _hang_up(thread: Thread) -> Update:
 
 
 def on_sent(thread: Thread, sent: actions.Sent) -> Update:
+    thread, effects = Update(thread) if thread.busy else _hang_up(thread)
     thread = thread._replace(queued=(*thread.queued, sent.message))
-    if any(not question.decision for question in thread.questions):
-        return answers.decline_all(thread, sent.at)
-    return Update(thread, () if thread.busy else (Launch(),))
+    if _is_asking(thread):
+        thread, more = answers.decline_all(thread, sent.at)
+        return Update(thread, (*effects, *more))
+    return Update(thread, () if thread.busy else (*effects, Launch()))
+
+
+def _is_asking(thread: Thread) -> bool:
+    return any(not question.decision for question in thread.questions)
 
 
 def on_withdrawn(thread: Thread, withdrawn: actions.Withdrawn) -> Update:
@@ -48,15 +56,20 @@ def on_withdrawn(thread: Thread, withdrawn: actions.Withdrawn) -> Update:
 
 
 def on_launched(thread: Thread, launched: actions.Launched) -> Update:
-    if thread.busy:
+    if thread.busy or _is_asking(thread) or not (thread.due or thread.questions or thread.queued):
         return Update(thread)
     thread, effects = _hang_up(thread)
-    answered = bool(thread.questions)
-    # LangGraph and Agno ignore a new message that comes with an answer, so it waits its turn.
-    message_may_go = not thread.due and all(map(forms.takes_cancellation, thread.questions))
+    moved_on = not thread.due and not thread.questions
+    if moved_on:
+        thread = answers.take_back(thread, launched.at)
+    answered = thread.questions
+    # Servers ignore a new message that comes with an answer, so it waits its turn.
+    message_may_go = not thread.due and all(map(answers.is_cancelled, answered))
     thread = answers.deliver(thread, launched.at)._replace(due=False)
+    if moved_on:  # once only: a server that has had the answer may refuse every repeat
+        thread = thread._replace(unconfirmed=())
     if thread.queued and message_may_go:
-        if "resume" not in thread.undelivered:
+        if not answered:
             thread = answers.cancel_open_calls(thread)._replace(undelivered={})
         thread = history.add_user_message(thread, thread.queued[0])
         thread = thread._replace(queued=thread.queued[1:])
@@ -65,6 +78,7 @@ def on_launched(thread: Thread, launched: actions.Launched) -> Update:
         return Update(conclude(thread._replace(rounds=0), "error", problem), effects)
     resumable = launched.offer.get("gateway", False)
     run = Run(launched.run_id, launched.at, launched.at, launched.offer, resumable=resumable)
+    run = run._replace(revived=HashTrieSet(q.interrupt.get("toolCallId", "") for q in answered))
     rounds = 0 if answered else thread.rounds + 1
     thread = thread._replace(run=run, ending=None, rounds=rounds, unheard=True)
     return Update(thread, (*effects, Connect(run.id)))
@@ -72,20 +86,21 @@ def on_launched(thread: Thread, launched: actions.Launched) -> Update:
 
 def on_retried(thread: Thread, retried: actions.Retried) -> Update:
     key = retried.key or thread.turn
-    if thread.busy or not (entry := thread.timeline.entry(key)):
+    if thread.busy or not (entry := thread.timeline.entry(key)) or entry.role != "user":
         return Update(thread)
     thread, effects = _hang_up(thread)
     if not retried.key and thread.unheard and thread.ending:
         # The agent never began, so the same request goes again, with the answers that it held.
         timeline = thread.timeline.without(thread.ending.key)
-        thread = thread._replace(timeline=timeline, ending=None)
+        thread = thread._replace(timeline=timeline, ending=None, rounds=0)
     else:
         thread = branches.restart(thread, key, history.to_message(entry))
     return Update(thread._replace(due=True), (*effects, Launch()))
 
 
 def on_edited(thread: Thread, edited: actions.Edited) -> Update:
-    if thread.busy or not thread.timeline.entry(edited.key):
+    entry = thread.timeline.entry(edited.key)
+    if thread.busy or not entry or entry.role != "user":
         return on_sent(thread, actions.Sent(edited.message, 0))
     thread, effects = _hang_up(thread)
     thread = branches.restart(thread, edited.key, edited.message)
@@ -112,25 +127,30 @@ def on_received(thread: Thread, received: actions.Received) -> Update:
     before, run = thread, thread.active
     warnings: list[str] = []
     thread = thread.with_run(heard=received.at, cursor=received.cursor or run.cursor)
-    thread = fold(thread._replace(unheard=False), received.events, warnings)
+    thread = fold(thread, received.events, warnings)
     effects: list[Effect] = [*map(Warn, warnings)]
     if thread.run is None:
         effects.append(Disconnect(run.id, cancel=run.resumable))
-    effects += [RunTool(call) for call in thread.executing if call not in before.executing]
+    running = set(before.executing)
+    effects += [RunTool(call) for call in thread.executing if call not in running]
     just_ended = thread.ending and thread.ending is not before.ending
-    if just_ended and _may_send_queued(thread):
+    if just_ended and _may_go_on(thread):
         effects.append(Launch())
     return Update(thread, tuple(effects))
 
 
-def _may_send_queued(thread: Thread) -> bool:
+def _may_go_on(thread: Thread) -> bool:
+    """After a failure or Stop, a queued message waits for the person: it may no longer fit."""
     succeeded = thread.ending is not None and thread.ending.outcome == "success"
-    return succeeded and bool(thread.queued) and not thread.questions and not thread.executing
+    waiting = thread.due or bool(thread.queued)
+    return succeeded and waiting and not thread.questions and not thread.executing
 
 
 def on_refused(thread: Thread, refused: actions.Refused) -> Update:
     run = thread.active
-    if refused.status == 422 and not run.simplified:
+    if run.phase == "ended":  # only an attempt to join it again was refused
+        return Update(thread._replace(run=None))
+    if refused.status == 422 and run.phase == "sent" and not run.simplified:
         said = read_error_body(refused.status, refused.body)["message"]
         signs = {"protocolVersion": "protocolVersion", "reasoning": "tag 'reasoning'"}
         if named := [n for n, sign in signs.items() if sign in said and n not in thread.omitted]:

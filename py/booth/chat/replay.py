@@ -5,6 +5,7 @@ import re
 
 from booth.chat import history
 from booth.chat.actions import Closed, Received
+from booth.chat.items import Entry
 from booth.chat.reducer import update
 from booth.chat.request import thread_json
 from booth.chat.thread import Run, Thread
@@ -23,7 +24,18 @@ def thread_for(request: RunInput | None) -> Thread:
     request = request or {"threadId": "replay", "runId": "replay", "messages": []}
     run = Run(request["runId"], 0, 0, {"tools": request.get("tools", [])}, link="open")
     thread = Thread(request["threadId"], state=request.get("state", {}), run=run)
-    return history.merge(thread, request["messages"])
+    return _with_answers_marked(history.merge(thread, request["messages"]))
+
+
+def _with_answers_marked(thread: Thread) -> Thread:
+    """A closing tool message for a tool that the page did not offer is the person's decision."""
+    offered = {tool["name"] for tool in thread.active.offer.get("tools", [])}
+    for item in thread.timeline.backward():
+        if not isinstance(item, Entry) or item.role != "tool":
+            break
+        if (call := thread.call(item.fields["toolCallId"])) and call.name not in offered:
+            thread = thread.put(item._replace(is_answer=True)).put_call(call._replace(result=None))
+    return thread
 
 
 def decoder_for(stream: str, run_id: str) -> Decode:

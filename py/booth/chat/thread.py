@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias, cast
 
 from rpds import HashTrieMap, HashTrieSet
 from typing_extensions import TypedDict
 
-from booth.chat.items import Call, Decision, Ending, Item
+from booth.chat.items import Call, Decision, Ending, Entry, Item
 from booth.chat.timeline import Timeline
 from booth.wire.events import Interrupt
 from booth.wire.messages import Context, Resume, Tool, UserMessage
@@ -75,6 +75,7 @@ class Run(NamedTuple):
     lanes: HashTrieMap[str, Lane] = HashTrieMap()  # by owner
     subagents: HashTrieSet[str] = HashTrieSet()
     pauses: tuple[Interrupt, ...] = ()  # LangGraph's, until the run finishes
+    revived: HashTrieSet[str] = HashTrieSet()  # calls at work though they have a tool message
     replied: bool = False
     simplified: bool = False  # it is already the retry after a 422
 
@@ -113,7 +114,7 @@ class Thread(NamedTuple):
     executing: tuple[str, ...] = ()  # calls that this page is running
     undelivered: Reply = _NOTHING  # answers that no server has taken yet
     due: bool = False  # the next run goes on with this turn, ahead of any queued message
-    unheard: bool = False  # no event has come since the last request
+    unheard: bool = False  # the agent has not started on the last request
     turn: str = ""  # the key of the last user message
     rounds: int = 0  # runs in a row that the person did not ask for
     homes: HashTrieMap[str, Home] = HashTrieMap()  # by call id
@@ -125,6 +126,7 @@ class Thread(NamedTuple):
     weight: int = 0  # see `Patcher`
     omitted: tuple[str, ...] = ()  # what this server refuses in a request
     session_id: str = ""  # the server's name for the thread
+    unconfirmed: tuple[Question, ...] = ()  # those that `undelivered` answers
 
     @property
     def streaming(self) -> bool:
@@ -155,14 +157,16 @@ class Thread(NamedTuple):
 
     def with_call(self, call_id: str, **changes: Json) -> Thread:
         """Does nothing if there is no such call: an interrupt may name any id."""
-        home = self.homes.get(call_id)
-        entry = home and self.timeline.entry(home.key)
-        if not home or not entry:
-            return self
+        call = self.call(call_id)
+        return self.put_call(call._replace(**changes)) if call else self
+
+    def put_call(self, call: Call) -> Thread:
+        key, position = self.homes[call.id]
+        entry = cast(Entry, self.timeline.items[key])
         calls = list(entry.calls)
-        calls[home.position] = calls[home.position]._replace(**changes)
+        calls[position] = call
         return self.put(entry._replace(calls=tuple(calls)))
 
     def unanswered_calls(self) -> list[Call]:
-        ids = sorted(self.unanswered, key=self.unanswered.__getitem__)
-        return [call for call in map(self.call, ids) if call]
+        ranked = sorted((rank, call_id) for call_id, rank in self.unanswered.items())
+        return [call for _, call_id in ranked if (call := self.call(call_id))]

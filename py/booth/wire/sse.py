@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-MAX_FRAME = 64 * 2**20  # characters
+MAX_FRAME = 64 * 2**20  # characters, in all the lines of a frame
 
 
 class Frame(NamedTuple):
@@ -27,7 +27,7 @@ class SseParser:
         self._line: list[str] = []  # joined once, when the line ends
         self._line_size = 0
         self._data: list[str] = []
-        self._data_size = 0
+        self._size = 0  # of the frame's finished lines
         self._id = ""
         self._event = ""
 
@@ -40,8 +40,10 @@ class SseParser:
         if self._after_cr:
             text = text.removeprefix("\n")
         self._after_cr = text.endswith("\r")
+        if "\r" in text:
+            text = text.replace("\r\n", "\n").replace("\r", "\n")
         # Not str.splitlines(): it also breaks at U+2028, which JSON may carry unescaped.
-        lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+        lines = text.split("\n")
         unfinished = lines.pop()
         if lines:
             lines[0] = "".join([*self._line, lines[0]])
@@ -49,7 +51,7 @@ class SseParser:
         frames = self._read(lines)
         self._line.append(unfinished)
         self._line_size += len(unfinished)
-        if self._line_size + self._data_size > self._limit + len("data: "):
+        if self._size + self._line_size > self._limit:
             raise FrameTooLarge(self._limit, frames)
         return frames
 
@@ -61,25 +63,31 @@ class SseParser:
 
     def _read(self, lines: list[str]) -> list[Frame]:
         frames: list[Frame] = []
-        data, size, limit = self._data, self._data_size, self._limit
+        data, size, limit, last_id, event = (
+            self._data,
+            self._size,
+            self._limit,
+            self._id,
+            self._event,
+        )
+        new = tuple.__new__  # Frame() itself runs Python code, which a burst pays for 20,000 times
         for line in lines:
             if not line:
                 if data:
-                    # Frame() itself runs Python code, which a burst pays for 20,000 times.
-                    frames.append(tuple.__new__(Frame, ("\n".join(data), self._id, self._event)))
+                    frames.append(new(Frame, ("\n".join(data), last_id, event)))
                     data.clear()
-                size, self._event = 0, ""
+                size, event = 0, ""
                 continue
+            size += len(line)
+            if size > limit:
+                raise FrameTooLarge(limit, frames)
             field, _, value = line.partition(":")
             value = value.removeprefix(" ")
             if field == "data":
-                size += len(value) + bool(data)
-                if size > limit:
-                    raise FrameTooLarge(limit, frames)
                 data.append(value)
             elif field == "id" and "\0" not in value:
-                self._id = value
+                last_id = value
             elif field == "event":
-                self._event = value
-        self._data_size = size
+                event = value
+        self._size, self._id, self._event = size, last_id, event
         return frames

@@ -1,6 +1,8 @@
 """One response's text, read into events: framing, then decoding, with repeats left out."""
 
 from collections.abc import Callable, Iterable
+from itertools import dropwhile
+from operator import itemgetter
 from typing import Any, TypeAlias
 
 from booth.wire.decode import AG_UI, Decoded
@@ -27,7 +29,7 @@ class EventReader:
 
     def __init__(self, decode: Decode = AG_UI.decode, cursor: str = "") -> None:
         self.cursor = cursor
-        self._seen = int(cursor) if cursor.isdecimal() else 0
+        self._seen = _number(cursor)
         self._decode = decode
         self._parser = SseParser()
 
@@ -41,16 +43,22 @@ class EventReader:
 
     def close(self) -> Decoded[Event]:
         """A last frame with no blank line counts if it is whole; half of one is no fault."""
-        frame = self._parser.close()
+        frame, cursor = self._parser.close(), self.cursor
         decoded = self._read([frame] if frame else [])
+        if not decoded.events:
+            self.cursor = cursor  # its id came whole, but the frame must be asked for again
         return Decoded() if decoded.fault and decoded.fault.startswith("Invalid JSON") else decoded
 
     def _read(self, frames: list[Frame]) -> Decoded[Event]:
-        if self._seen:
-            frames = [f for f in frames if not f.id.isdecimal() or int(f.id) > self._seen]
+        if self._seen:  # ids only grow, so repeats come first
+            frames = list(dropwhile(lambda frame: 0 < _number(frame.id) <= self._seen, frames))
         if frames:
-            self.cursor = frames[-1].id
-        return self._decode([frame[0] for frame in frames])
+            self.cursor = frames[-1].id or self.cursor
+        return self._decode(map(itemgetter(0), frames))
+
+
+def _number(frame_id: str) -> int:
+    return int(frame_id) if frame_id.isdecimal() and len(frame_id) < 20 else 0
 
 
 def condense(events: list[Event]) -> list[Event]:
@@ -59,28 +67,31 @@ def condense(events: list[Event]) -> list[Event]:
     Takes the events over, and changes them.
     """
     kept: list[Any] = []
-    deltas: list[str] = []  # of kept[-1]
+    joined: list[tuple[Any, list[str]]] = []
+    deltas: list[str] = []
+    shape = None  # what an event must equal, less its delta, to join the last one kept
     event: Any
     for event in events:
         kind = event["type"]
         if kind in _TEXT_DELTAS and (delta := event.pop("delta", None)) is not None:
-            event.pop("timestamp", None)
-            event.pop("rawEvent", None)
-            if deltas and event == kept[-1]:
-                deltas.append(delta)
-                continue
-        elif kind == "RAW":
+            if event != shape:
+                event.pop("rawEvent", None)
+                stamp = event.pop("timestamp", None)
+                if event != shape:
+                    shape, deltas = event, []
+                    # A chunk may end a tool call, whose clock starts then.
+                    kept.append(event | {"timestamp": stamp} if stamp else event.copy())
+                    joined.append((kept[-1], deltas))
+            deltas.append(delta)
+            continue
+        if kind == "RAW":
             if kept and kept[-1]["type"] not in ("RUN_FINISHED", "RUN_ERROR"):
                 continue
-            event, delta = {"type": "RAW", "event": None}, None  # it may still be out of order
-        else:
-            delta = None
-            if event.get("name") != "on_interrupt":  # there, it holds the interrupt's id
-                event.pop("rawEvent", None)
-        if deltas:
-            kept[-1]["delta"] = "".join(deltas)
-        deltas = [] if delta is None else [delta]
+            event = {"type": "RAW", "event": None}  # it may still be out of order
+        elif event.get("name") != "on_interrupt":  # there, it holds the interrupt's id
+            event.pop("rawEvent", None)
+        shape = None
         kept.append(event)
-    if deltas:
-        kept[-1]["delta"] = "".join(deltas)
+    for event, deltas in joined:
+        event["delta"] = "".join(deltas)
     return kept
