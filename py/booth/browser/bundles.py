@@ -15,9 +15,9 @@ from types import ModuleType
 from typing import Any
 
 import js
+import pyodide_js
 
 SITE_PACKAGES = "/lib/python3.14/site-packages"
-LIBRARY = "library"
 
 
 class Finder:
@@ -25,12 +25,12 @@ class Finder:
 
     def __init__(self) -> None:
         self.code: dict[str, tuple[bool, bytes]] = {}  # whether it is a package, and its bytecode
-        self.library: frozenset[str] = frozenset()  # the modules in the library's bundle
+        self.homes: dict[str, str] = {}  # the bundle of each module of Python's library
 
     def find_spec(self, name: str, path: object, target: object = None) -> ModuleSpec | None:
-        if name not in self.code and name in self.library:
-            js.console.warn(f"Booth is fetching Python's library, to import {name}.")
-            _unpack(js.booth.downloadNow(f"{LIBRARY}.bin").to_bytes())
+        if name not in self.code and name in self.homes:
+            js.console.warn(f"The page waits for a download, to import {name}.")
+            _unpack(js.booth.downloadNow(f"{self.homes[name]}.bin").to_bytes())
         if name not in self.code:
             return None
         spec = ModuleSpec(name, self)  # type: ignore[arg-type]
@@ -78,7 +78,7 @@ async def load(module: str) -> None:
 
 async def load_library() -> None:
     """Makes the rest of the standard library, of pydantic and of PyScript importable."""
-    await _fetch(LIBRARY)
+    await _fetch("library")
 
 
 async def load_packages(url: str) -> None:
@@ -116,6 +116,8 @@ def _unpack(data: bytes) -> list[str]:
     _patterns.update(bundle["patterns"])
     _word_lists.update(bundle["words"])
     _compiler.compile = _compile_pattern
+    for address, table in bundle["memory"]:  # what the build took out of the interpreter
+        pyodide_js._module.HEAPU8.subarray(address, address + len(table)).assign(table)
     return list(bundle["code"])
 
 

@@ -12,6 +12,8 @@ def ensure_site() -> Path:
     here = Path(__file__).parent
     if (carried := here / "built").is_dir():
         return carried
-    from booth.site.build import build_site  # needs the `build` extra, which a wheel does without
+    from booth.site.build import (
+        build_site,
+    )  # needs the `build` extra, which a wheel does without
 
     return build_site(here.parents[2])

@@ -9,7 +9,13 @@ from pathlib import Path
 from booth.site.assets import Assets, compress
 from booth.site.cache import cached, digest
 from booth.site.python import build_python
-from booth.site.runtime import PYSCRIPT_TOML_PARSER, SCRIPTS, ensure_runtime, replace_once
+from booth.site.runtime import (
+    EXTENSIONS,
+    PYSCRIPT_TOML_PARSER,
+    SCRIPTS,
+    ensure_runtime,
+    replace_once,
+)
 from booth.site.tools import BuildError, progress
 
 STATIC = "py/booth/site/static/"
@@ -69,8 +75,8 @@ def _build(inputs: Mapping[str, bytes], site: Path) -> None:
     assets = Assets(site)
     for name, content in python.items():
         assets.add(name, content)
-    for binary in sorted(runtime.glob("*.wasm")):
-        assets.add(binary.name, binary.read_bytes())
+    for module in EXTENSIONS:
+        assets.add(f"{module}.wasm", (runtime / f"{module}.wasm").read_bytes())
 
     def add_script(name: str, script: str, imports: Mapping[str, str]) -> None:
         for written, target in imports.items():
@@ -92,7 +98,10 @@ def _build(inputs: Mapping[str, bytes], site: Path) -> None:
     assets.add("booth.css", "\n".join(map(text, STYLESHEET.findall(text("index.html")))))
 
     page = _rewrite_page(text("index.html"), assets.urls)
-    for name, content in {"index.html": page.encode(), "sw.js": inputs[f"{STATIC}sw.js"]}.items():
+    for name, content in {
+        "index.html": page.encode(),
+        "sw.js": inputs[f"{STATIC}sw.js"],
+    }.items():
         (site / name).write_bytes(content)
         compress(content, site / name)
 

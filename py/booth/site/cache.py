@@ -4,8 +4,8 @@ import hashlib
 import os
 import shutil
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
+from uuid import uuid4
 
 from filelock import FileLock, Timeout
 
@@ -29,40 +29,56 @@ def digest(*parts: bytes | str) -> str:
 def cached(kind: str, key: str, make: Callable[[Path], object], keep: int = 4) -> Path:
     """The folder that `make` fills. It appears whole or not at all.
 
-    Of each kind, the `keep` most recently used stay, and any that a live process last asked for.
+    Of each kind, those stay that a live process last asked for, and `keep` recent others.
     """
-    entry = cache_root() / kind / key
-    if entry.parent in _claims and _claims[entry.parent][0] == entry and entry.is_dir():
+    shelf = cache_root() / kind
+    entry = shelf / key
+    if shelf in _claims and _claims[shelf][0] == entry and entry.is_dir():
         return entry
-    entry.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(entry.parent / "lock"):
-        if not entry.is_dir():
-            draft = entry.with_name("draft")
-            shutil.rmtree(draft, ignore_errors=True)  # left by a build that failed
-            draft.mkdir()
-            make(draft)
-            draft.rename(entry)
-        os.utime(entry)
-        _claim(entry)
-        _prune(entry.parent, keep)
+    shelf.mkdir(parents=True, exist_ok=True)
+    claim = FileLock(f"{entry}.{uuid4().hex}.claim", thread_local=False)
+    with FileLock(shelf / "lock"):
+        claim.acquire()
+    try:
+        with FileLock(f"{entry}.lock"):
+            if not entry.is_dir():
+                _publish(entry, make)
+    except BaseException:
+        claim.release()
+        raise
+    os.utime(entry)
+    with FileLock(shelf / "lock"):
+        if shelf in _claims:
+            _claims[shelf][1].release()
+        _claims[shelf] = entry, claim
+        _prune(shelf, keep)
     return entry
 
 
-def _claim(entry: Path) -> None:
-    if entry.parent in _claims:
-        _claims[entry.parent][1].release()
-    lock = FileLock(f"{entry}.{os.getpid()}.claim", thread_local=False)
-    lock.acquire()
-    _claims[entry.parent] = entry, lock
+def _publish(entry: Path, make: Callable[[Path], object]) -> None:
+    draft = entry.with_suffix(".draft")
+    shutil.rmtree(draft, ignore_errors=True)  # left by a build that failed
+    draft.mkdir()
+    make(draft)
+    draft.rename(entry)
 
 
 def _prune(shelf: Path, keep: int) -> None:
+    claimed = set()
     for claim in shelf.glob("*.claim"):
-        with suppress(Timeout):  # the system frees the lock of a process that has ended
+        try:  # the system frees the lock of a process that has ended
             with FileLock(claim, timeout=0):
                 pass
             claim.unlink(missing_ok=True)
-    entries = sorted(filter(Path.is_dir, shelf.iterdir()), key=os.path.getmtime, reverse=True)
-    for entry in entries[keep:]:
-        if not any(shelf.glob(f"{entry.name}.*.claim")):
-            shutil.rmtree(entry.replace(entry.with_suffix(".pruned")))
+        except Timeout:
+            claimed.add(claim.name.partition(".")[0])
+    unclaimed = [path for path in shelf.iterdir() if path.name.partition(".")[0] not in claimed]
+    entries = [path for path in unclaimed if path.is_dir() and not path.suffix]
+    for entry in sorted(entries, key=os.path.getmtime, reverse=True)[keep:]:
+        # Renamed first, so that an interrupted removal leaves nothing that looks whole.
+        shutil.rmtree(entry.rename(entry.with_suffix(".draft")))
+    for path in unclaimed:
+        if path.suffix == ".draft":
+            shutil.rmtree(path, ignore_errors=True)
+        elif path.suffix == ".lock":
+            path.unlink(missing_ok=True)

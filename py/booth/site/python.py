@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from booth.site.cache import cached, digest
+from booth.site.linking import blank_data
 from booth.site.tools import BUNDLED_APART, STEPS, deno, progress
 
 ENTRY = "booth.browser.main"
@@ -19,7 +20,7 @@ Code = dict[str, tuple[bool, bytes]]
 
 
 def build_python(runtime: Path, sources: Mapping[str, bytes]) -> dict[str, bytes]:
-    """The snapshot's two files and the bundles, by name."""
+    """The interpreter, the snapshot's two files and the bundles, by name."""
 
     def step(name: str, library: Path, inputs: Mapping[str, bytes], doing: str) -> Path:
         def make(output: Path) -> None:
@@ -28,19 +29,33 @@ def build_python(runtime: Path, sources: Mapping[str, bytes]) -> dict[str, bytes
                 for path, content in inputs.items():
                     Path(folder, path).parent.mkdir(parents=True, exist_ok=True)
                     Path(folder, path).write_bytes(content)
-                command = ["run", "--no-config", "--allow-all", str(STEPS / "run.js"), name]
-                deno(output, [*command, runtime, library, output, folder], f"Failed while {doing}:")
+                command = [
+                    "run",
+                    "--no-config",
+                    "--allow-all",
+                    str(STEPS / "run.js"),
+                    name,
+                ]
+                deno(
+                    output,
+                    [*command, runtime, library, output, folder],
+                    f"Failed while {doing}:",
+                )
 
-        recipe = ["run.js", "snapshot.js", "../static/machine.js", "recording.py", f"{name}.py"]
-        scripts = [(STEPS / script).read_bytes() for script in recipe]
+        recipe = [*sorted(STEPS.glob("[!._]*.*")), STEPS.parent / "static/machine.js"]
+        others = {"page.py", "lexers.py"} - {f"{name}.py"}
+        scripts = [script.read_bytes() for script in recipe if script.name not in others]
         return cached(name, digest(str(library), *scripts, *inputs, *inputs.values()), make)
 
     compiled = step("bytecode", runtime / "stdlib.zip", {}, "compiling Python's library")
     library = compiled / "library.zip"
     code = _read_code(library)
+    codecs = [name for name in code if b"_multibytecodec" in code[name][1] and "encodings." in name]
     general = [name for name in code if name.partition(".")[0] not in BUNDLED_APART]
+    general = [name for name in general if name not in codecs]
+    homes = dict.fromkeys(general, "library") | dict.fromkeys(codecs, "east_asian")
 
-    job = repr({"entry": ENTRY, "lazy": LAZY, "library": general}).encode()
+    job = repr({"entry": ENTRY, "lazy": LAZY, "homes": homes}).encode()
     page = step("page", library, {"job": job, **sources}, "importing the page's Python")
     result = marshal.loads((page / "result").read_bytes())
     wanted = repr(_lexers(sources[LANGUAGES])).encode()
@@ -49,12 +64,17 @@ def build_python(runtime: Path, sources: Mapping[str, bytes]) -> dict[str, bytes
 
     present = set(result["imported"])
     core = present | set(recordings["pygments.lexers"]["modules"])
-    bundles = {"library": _bundle({"modules": general}, code, present)}
+    tables = marshal.loads((compiled / "east_asian").read_bytes())
+    bundles = {
+        "library": _bundle({"modules": general}, code, present),
+        "east_asian": _bundle({"modules": codecs, "memory": tables}, code, present),
+    }
     for name, recording in (recordings | result["recordings"]).items():
         have = core if name.startswith("pygments.lexers.") else present
         bundles[name] = _bundle(recording, code, have)
-    snapshot = {name: (page / name).read_bytes() for name in ("head.bin", "memory.bin")}
-    return snapshot | {f"{name}.bin": bundle for name, bundle in bundles.items()}
+    files = {name: (page / name).read_bytes() for name in ("head.bin", "memory.bin")}
+    files["python.wasm"] = blank_data((runtime / "python.wasm").read_bytes(), tables)
+    return files | {f"{name}.bin": bundle for name, bundle in bundles.items()}
 
 
 def _read_code(library: Path) -> Code:
@@ -82,6 +102,7 @@ def _bundle(recording: Mapping[str, Any], code: Code, present: Collection[str]) 
     bundle = {
         "code": {name: code[name] for name in modules},
         "patterns": recording.get("patterns", {}),
+        "memory": recording.get("memory", []),
         "words": recording.get("words", {}),
     }
     return marshal.dumps(bundle, 2)  # later versions mark shared objects, and so vary between runs

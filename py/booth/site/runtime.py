@@ -5,6 +5,7 @@ import zipfile
 from pathlib import Path
 
 from booth.site.cache import cached, digest
+from booth.site.linking import trim_links
 from booth.site.tools import PINS, STEPS, BuildError, deno, download_wheels, progress
 
 EXTENSIONS = ["pydantic_core._pydantic_core", "rpds.rpds"]
@@ -19,8 +20,21 @@ SCRIPTS: dict[str, tuple[str, dict[str, str]]] = {
     ),
     "emscripten.js": (
         "pyodide/pyodide.asm.mjs",
-        # The same for extension modules.
-        {"return asyncLoad(libFile)": "return Module.compiledLibraries[libName]"},
+        {
+            # The same for extension modules, whose tables nobody needs to look through.
+            "return asyncLoad(libFile)": "return Module.compiledLibraries[libName]",
+            "updateTableMap(tableBase,metadata.tableSize);": "",
+            # It would compile a wrapper for each of 274 OpenGL functions.
+            "if(entry.value==-1){": 'if(entry.value==-1&&!symName.startsWith("emscripten_gl")){',
+            # The same objects, without waking Python's compiler.
+            'API.rawRun("import _pyodide_core")': 't?[]:API.rawRun("import _pyodide_core")',
+            'API.runPythonInternal_dict=API._pyodide._base.eval_code("{}"),': "",
+            'API.runPythonInternal("import importlib; importlib")': (
+                'API._pyodide._base.pyimport_impl("importlib")'
+            ),
+            'API.runPythonInternal("import __main__; __main__.__dict__")': 'o("__main__").__dict__',
+            'API.runPythonInternal("import builtins; builtins.__dict__")': 'o("builtins").__dict__',
+        },
     ),
     "pyscript.js": (
         "@pyscript/core/dist/core-C9KDLldu.js",
@@ -47,7 +61,8 @@ def replace_once(text: str, old: str, new: str) -> str:
 
 def ensure_runtime() -> Path:
     """A folder of `SCRIPTS`, the WebAssembly files, `stdlib.zip` and `packages/`."""
-    recipe = [STEPS / "deno.json", STEPS / "deno.lock", PINS, Path(__file__)]
+    recipe = [STEPS / "deno.json", STEPS / "deno.lock", PINS]
+    recipe += [Path(__file__), Path(__file__).with_name("linking.py")]
     return cached("runtime", digest(*map(Path.read_bytes, recipe)), _fetch)
 
 
@@ -57,14 +72,17 @@ def _fetch(folder: Path) -> None:
     progress("downloading Pyodide and PyScript")
     for name in ("deno.json", "deno.lock"):
         shutil.copy(STEPS / name, downloads)
-    deno(downloads, ["install", "--frozen"], "Could not download Pyodide and PyScript from npm.")
+    deno(
+        downloads,
+        ["install", "--frozen"],
+        "Could not download Pyodide and PyScript from npm.",
+    )
     npm = downloads / "node_modules"
     for name, (source, edits) in SCRIPTS.items():
         text = (npm / source).read_text("utf-8").partition("\n//# sourceMappingURL=")[0]
         for old, new in edits.items():
             text = replace_once(text, old, new)
         (folder / name).write_bytes(text.encode())
-    shutil.copy(npm / "pyodide/pyodide.asm.wasm", folder / "python.wasm")
     shutil.copy(npm / "pyodide/python_stdlib.zip", folder / "stdlib.zip")
 
     progress("downloading the page's Python packages")
@@ -77,4 +95,12 @@ def _fetch(folder: Path) -> None:
     for module in EXTENSIONS:
         (binary,) = packages.glob(module.replace(".", "/") + ".*.so")
         binary.rename(folder / f"{module}.wasm")
+
+    wasm, script = trim_links(
+        (npm / "pyodide/pyodide.asm.wasm").read_bytes(),
+        (folder / "emscripten.js").read_text("utf-8"),
+        [(folder / f"{module}.wasm").read_bytes() for module in EXTENSIONS],
+    )
+    (folder / "python.wasm").write_bytes(wasm)
+    (folder / "emscripten.js").write_bytes(script.encode())
     shutil.rmtree(downloads)

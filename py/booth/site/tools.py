@@ -28,7 +28,12 @@ def run(
     env: Mapping[str, str] | None = None,
 ) -> None:
     done = subprocess.run(
-        command, cwd=cwd, env=env, capture_output=True, encoding="utf-8", errors="replace"
+        command,
+        cwd=cwd,
+        env=env,
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
     )
     if done.returncode:
         raise BuildError(f"{failure}\n{done.stderr.strip()}")
@@ -36,7 +41,14 @@ def run(
 
 def download_wheels(directory: Path, arguments: Sequence[str], failure: str) -> list[Path]:
     """Has pip fetch wheels that suit the page's Python."""
-    pip = [sys.executable, "-m", "pip", "download", "--only-binary=:all:", *PAGE_PLATFORM]
+    pip = [
+        sys.executable,
+        "-m",
+        "pip",
+        "download",
+        "--only-binary=:all:",
+        *PAGE_PLATFORM,
+    ]
     run([*pip, "--dest", directory, *arguments], failure)
     return sorted(directory.glob("*.whl"))
 
@@ -45,5 +57,9 @@ def deno(folder: Path, arguments: Sequence[str | Path], failure: str) -> None:
     from deno import find_deno_bin  # in the `build` extra only
 
     # A company's proxy is trusted through the system's certificates, which Deno skips by default.
-    defaults = {"DENO_TLS_CA_STORE": "system,mozilla", "DENO_NO_UPDATE_CHECK": "1", "NO_COLOR": "1"}
+    defaults = {
+        "DENO_TLS_CA_STORE": "system,mozilla",
+        "DENO_NO_UPDATE_CHECK": "1",
+        "NO_COLOR": "1",
+    }
     run([find_deno_bin(), *arguments], failure, folder, defaults | os.environ)

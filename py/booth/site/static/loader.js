@@ -246,7 +246,7 @@
       // Without PyScript's prelude, which compiles its own Python package on every visit.
       runner.run = (code) => {
         try {
-          runner.interpreter.runPython(code);
+          runner.interpreter.pyimport("builtins").exec(code, runner.interpreter.globals);
         } catch (error) {
           fail(error);
         }

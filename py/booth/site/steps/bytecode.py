@@ -1,5 +1,6 @@
 """Runs in Pyodide: compiles the standard library and the packages into `library.zip`."""
 
+import dis
 import marshal
 import runpy
 import zipfile
@@ -7,10 +8,46 @@ from collections.abc import Iterator
 from importlib.util import MAGIC_NUMBER
 from pathlib import Path
 
+from east_asian import tables
+from pyodide._package_loader import DSO_DIR, SITE_PACKAGES
+
 PACKAGES = Path("/runtime/packages")
-OF_NO_USE = ("_pyrepl/", "__phello__/", "antigravity.py", "pydantic/mypy.py", "pydantic/v1/")
+OF_NO_USE = (
+    "_pyrepl/",
+    "__phello__/",
+    "antigravity.py",
+    "pydantic/mypy.py",
+    "pydantic/v1/",
+)
 # Pyodide's C code reads the docstrings of these.
 KEEP_DOCSTRINGS = ("_pyodide/",)
+
+# Modules that others import but that the page seldom runs, with what is read from each at import.
+# They stay bytecode until anything else is read, which takes a quarter of the space.
+DEFERRED = {
+    **dict.fromkeys(
+        """asyncio/sslproto.py bz2.py glob.py hmac.py locale.py lzma.py selectors.py
+        shutil.py ssl.py tempfile.py urllib/request.py""".split(),  # noqa: SIM905
+        "",
+    ),
+    "dis.py": "COMPILER_FLAG_NAMES = " + repr(dis.COMPILER_FLAG_NAMES),
+    "socket.py": "from _socket import AF_INET6, AF_UNSPEC, AI_PASSIVE, TCP_NODELAY",
+    "subprocess.py": "PIPE, STDOUT, DEVNULL = -1, -2, -3",
+    "pyodide/_package_loader.py": f"""
+from pathlib import PosixPath
+from pyodide_js import loadedPackages
+SITE_PACKAGES, DSO_DIR = {SITE_PACKAGES!r}, {DSO_DIR!r}
+def init_loaded_packages(): pass
+""",
+}
+DEFERRAL = """
+def __getattr__(name):
+    if name.startswith("__") and name != "__all__":
+        raise AttributeError(name)
+    del globals()["__getattr__"]
+    exec(__import__("marshal").loads({code!r}), globals())
+    return getattr(__import__("sys").modules[__name__], name)
+"""
 
 
 def sources() -> Iterator[tuple[str, bytes]]:
@@ -21,20 +58,33 @@ def sources() -> Iterator[tuple[str, bytes]]:
 
 
 def stand_ins() -> dict[str, str]:
-    """Modules that would read files, of which the page has none, with the result put in."""
+    """For modules that would read files or open sockets, of which the page has none."""
     symbols = runpy.run_path(str(PACKAGES / "latex2mathml/symbols_parser.py"))["SYMBOLS"]
     return {
+        "asyncio/unix_events.py": """
+from .base_events import BaseEventLoop as EventLoop, BaseEventLoop as SelectorEventLoop
+from .events import _BaseDefaultEventLoopPolicy as _DefaultEventLoopPolicy
+__all__ = ("EventLoop", "SelectorEventLoop")
+""",
         "latex2mathml/__init__.py": "",
         "latex2mathml/symbols_parser.py": f"SYMBOLS = {symbols!r}\nconvert_symbol = SYMBOLS.get",
         "pydantic/plugin/_loader.py": "def get_plugins(): return ()",
     }
 
 
+def bytecode(name: str, source: str | bytes) -> bytes:
+    level = 0 if name.startswith(KEEP_DOCSTRINGS) else 2
+    return marshal.dumps(compile(source, f"/lib/{name}", "exec", optimize=level))
+
+
 def main() -> None:
+    Path("/output/east_asian").write_bytes(marshal.dumps(tables()))
     replaced = stand_ins()
     with zipfile.ZipFile("/output/library.zip", "w") as library:
         for name, source in sources():
-            if not name.startswith(OF_NO_USE):
-                level = 0 if name.startswith(KEEP_DOCSTRINGS) else 2
-                code = compile(replaced.get(name, source), f"/lib/{name}", "exec", optimize=level)
-                library.writestr(f"{name}c", MAGIC_NUMBER + bytes(12) + marshal.dumps(code))
+            if name.startswith(OF_NO_USE):
+                continue
+            code = bytecode(name, replaced.get(name, source))
+            if name in DEFERRED:
+                code = bytecode(name, DEFERRED[name] + DEFERRAL.format(code=code))
+            library.writestr(f"{name}c", MAGIC_NUMBER + bytes(12) + code)

@@ -32,6 +32,7 @@ def use(module: str, lexers: list[str], word_lists: dict[object, str]) -> None:
     # A lexer hands parts of a text to others, as HTML does with scripts: warm those too.
     pending = [getattr(import_module(module), name) for name in lexers]
     for lexer in pending:
+        list(lexer().get_tokens("a"))  # some import their word lists only now
         for rules in getattr(lexer(), "_tokens", {}).values():
             for _, action, _ in rules:
                 pending += [other for other in delegates(action) if other not in pending]

@@ -9,16 +9,23 @@ from functools import partial
 from importlib import import_module
 from importlib.machinery import ExtensionFileLoader, ModuleSpec
 from pathlib import Path
+from types import FunctionType
 
 from recording import record
 
 # Imported only when something happens: an error is formatted, a huge number is read, and so on.
 # Whatever is missing here still works, at the price of fetching the whole library.
 USED_LATE = """
-    _pylong _strptime asyncio encodings.ascii encodings.latin_1 encodings.unicode_escape
-    encodings.utf_16 encodings.utf_16_be encodings.utf_16_le encodings.utf_8_sig encodings.idna
+    _pylong asyncio encodings.ascii encodings.latin_1 encodings.unicode_escape
+    encodings.utf_16 encodings.utf_16_be encodings.utf_16_le encodings.utf_8_sig
     pydantic.errors pydantic.type_adapter pyodide.ffi pyodide.webloop random rpds traceback
 """
+UNTYPED = (
+    "/lib/markdown_it/",
+    "/lib/mdit_py_plugins/",
+    "/lib/pydantic",
+    "/lib/typing_",
+)
 
 
 class Extensions:
@@ -53,7 +60,7 @@ def main() -> None:
     }
     # What is left of our own modules stays in the snapshot as bytecode, ready to be imported.
     finder.code = {name: entry for name, entry in code.items() if name not in sys.modules}
-    finder.library = frozenset(job["library"]) - set(sys.modules)
+    finder.homes = {name: home for name, home in job["homes"].items() if name not in sys.modules}
     result = {"imported": list(sys.modules), "recordings": recordings}
     Path("/output/result").write_bytes(marshal.dumps(result))  # type: ignore[arg-type]
 
@@ -78,6 +85,10 @@ def tidy() -> None:
                 module.__spec__.loader = finder
         if name in ("page", "recording"):
             del sys.modules[name]
+    # Each annotated function carries a second function, which only a type checker would call.
+    for function in gc.get_objects():
+        if type(function) is FunctionType and function.__code__.co_filename.startswith(UNTYPED):
+            function.__annotations__ = {}
     sys.path_importer_cache.clear()
     zipimport._zip_directory_cache.clear()  # type: ignore[attr-defined]
     sys.modules["linecache"].clearcache()

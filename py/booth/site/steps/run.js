@@ -17,7 +17,7 @@ const pyodide = await boot({
   env: {
     PYTHONDONTWRITEBYTECODE: "1",
     PYTHONHASHSEED: "0",
-    ...(step === "bytecode" && { PYTHONNODEBUGRANGES: "1" }),
+    PYTHONNODEBUGRANGES: "1", // tracebacks keep their lines, and lose their columns
   },
   _sysExecutable: "/bin/python",
   _makeSnapshot: true,
