@@ -23,23 +23,18 @@ EVENT = b'data: {"type":"TEXT_MESSAGE_CONTENT","messageId":"m1","delta":"%d %.6f
 
 
 class Agent:
-    """Holds every run until all have connected, then sends to each in turn, evenly spread."""
+    """Sends to each of its runs in turn, evenly spread."""
 
     def __init__(self, runs: int) -> None:
         self.runs = runs
         self.writers: list[asyncio.StreamWriter] = []
-        self.all_connected = asyncio.Event()
 
     async def accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         await reader.readuntil(b"}")
         writer.write(HEAD)
         self.writers.append(writer)
-        if len(self.writers) == self.runs:
-            self.all_connected.set()
 
     async def send(self, events: int, rate: float) -> None:
-        await self.all_connected.wait()
-        await asyncio.sleep(1)  # connecting is not what is measured
         start = time.monotonic()
         for turn in range(events * self.runs):
             number, run = divmod(turn, self.runs)
@@ -47,7 +42,9 @@ class Agent:
                 await asyncio.sleep(early)
             frame = EVENT % (number, time.monotonic())
             self.writers[run].write(b"%x\r\n%b\r\n" % (len(frame), frame))
-        await asyncio.sleep(0.2)
+        await asyncio.sleep(0.2)  # closing connections is not what is measured
+
+    def end(self) -> None:
         for writer in self.writers:
             writer.write(b"0\r\n\r\n")
             writer.close()
@@ -56,10 +53,12 @@ class Agent:
 class Reader(asyncio.Protocol):
     def __init__(self) -> None:
         self.reads: list[tuple[float, bytes]] = []
+        self.answered = asyncio.Event()
         self.closed = asyncio.Event()
 
     def data_received(self, data: bytes) -> None:
         self.reads.append((time.monotonic(), data))
+        self.answered.set()
 
     def connection_lost(self, exc: Exception | None) -> None:
         self.closed.set()
@@ -73,7 +72,7 @@ class Reader(asyncio.Protocol):
         return found
 
 
-async def read_run(port: int) -> Reader:
+async def start_run(port: int) -> Reader:
     connect = asyncio.get_running_loop().create_connection
     transport, reader = await connect(Reader, "127.0.0.1", port)
     body = json.dumps({"threadId": "t", "runId": uuid4().hex, "messages": []})
@@ -81,26 +80,31 @@ async def read_run(port: int) -> Reader:
         "POST /api/agent HTTP/1.1\r\nHost: 127.0.0.1\r\nConnection: close\r\n"
         f"Content-Length: {len(body)}\r\n\r\n{body}".encode()
     )
-    await reader.closed.wait()
+    await reader.answered.wait()
     return reader
 
 
-async def measure(name: str, agent: Agent, port: int, events: int, rate: float) -> float:
-    """Prints one line and returns the p95; exits if any run missed or repeated an event."""
+async def measure(agent: Agent, port: int, pid: int, events: int, rate: float) -> float:
+    """Prints the figures and returns the p95; exits if any run missed or repeated an event."""
     agent.writers.clear()
-    agent.all_connected.clear()
+    began = time.monotonic()
     async with asyncio.timeout(events / rate + 60):
-        sending = asyncio.create_task(agent.send(events, rate))
-        readers = await asyncio.gather(*(read_run(port) for _ in range(agent.runs)))
-        await sending
+        readers = await asyncio.gather(*(start_run(port) for _ in range(agent.runs)))
+        print(f"  {agent.runs} runs started in {time.monotonic() - began:.2f} s")
+        spent = processor_seconds(pid)
+        await agent.send(events, rate)
+        spent = processor_seconds(pid) - spent
+        agent.end()
+        await asyncio.gather(*(reader.closed.wait() for reader in readers))
     runs = [reader.events() for reader in readers]
     if broken := sum([number for number, _ in run] != list(range(events)) for run in runs):
-        sys.exit(f"{name}: {broken} of {agent.runs} runs lost, repeated or reordered events")
-    cuts = statistics.quantiles([delay for run in runs for _, delay in run], n=100)
+        sys.exit(f"  {broken} runs lost, repeated or reordered events")
+    delays = [delay for run in runs for _, delay in run]
+    cuts = statistics.quantiles(delays, n=100)
     print(
-        f"{name:8} {events * agent.runs} events, none lost;"
-        f" p50 {cuts[49]:.1f} ms, p95 {cuts[94]:.1f} ms, p99 {cuts[98]:.1f} ms"
+        f"  {len(delays)} events, none lost; {spent / len(delays) * 1e6:.0f} µs of processor each"
     )
+    print(f"  delay: p50 {cuts[49]:.1f} ms, p95 {cuts[94]:.1f} ms, p99 {cuts[98]:.1f} ms")
     return cuts[94]
 
 
@@ -133,12 +137,13 @@ async def main() -> None:
         try:
             assert gateway.stdout
             gateway_port = int(re.findall(r":(\d+)/", gateway.stdout.readline())[0])
-            idle, spent = megabytes(gateway.pid, "VmRSS"), processor_seconds(gateway.pid)
-            direct = await measure("direct", agent, port, events, options.rate)
-            relayed = await measure("gateway", agent, gateway_port, events, options.rate)
+            idle = megabytes(gateway.pid, "VmRSS")
+            print("direct")
+            direct = await measure(agent, port, os.getpid(), events, options.rate)
+            print("through the gateway")
+            relayed = await measure(agent, gateway_port, gateway.pid, events, options.rate)
             print(f"added at p95: {relayed - direct:.1f} ms (target: under 20)")
             print(f"memory: {idle:.0f} MB idle, {megabytes(gateway.pid, 'VmHWM'):.0f} MB at peak")
-            print(f"processor: {processor_seconds(gateway.pid) - spent:.1f} s")
         finally:
             gateway.terminate()
 

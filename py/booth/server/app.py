@@ -1,9 +1,9 @@
 """Puts the page, the gateway and the guard together as one ASGI app."""
 
+import asyncio
 import os
-from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
-from dataclasses import dataclass, field
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -12,7 +12,8 @@ from starlette.middleware import Middleware
 from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
-from starlette.routing import BaseRoute, Mount, Route
+from starlette.routing import Mount, Route, Router
+from starlette.types import Receive, Scope, Send
 
 from booth.server.agents import Agent
 from booth.server.errors import Refusal, SetupError
@@ -26,16 +27,28 @@ from booth.server.page import Customization, Page
 from booth.settings import Settings
 from booth.wire.gateway import GATEWAY_HEADER
 
+RELAYED: Settings = {"agents": [{"url": "api/agent", "gateway": True}]}
 
-@dataclass(frozen=True)
+
 class Backend:
-    """What answers under `api/`, and the settings that tell the page about it."""
+    """What answers under `api/`, and the settings that describe it. Requests wait for both."""
 
-    routes: Sequence[BaseRoute]
-    settings: Settings = field(
-        default_factory=lambda: Settings(agents=[{"url": "api/agent", "gateway": True}])
-    )
-    lifespan: Callable[[], AbstractAsyncContextManager[object]] = nullcontext
+    def __init__(self) -> None:
+        self.ready = asyncio.Event()
+        self._router = Router()
+        self._settings: Settings = {}
+
+    def provide(self, routes: Sequence[Route], settings: Settings) -> None:
+        self._router, self._settings = Router(routes), settings
+        self.ready.set()
+
+    async def settings(self) -> Settings:
+        await self.ready.wait()
+        return self._settings
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await self.ready.wait()
+        await self._router(scope, receive, send)
 
 
 def create_app(
@@ -64,7 +77,9 @@ def create_app(
     )
     source = Relay(agent, access, limits) if isinstance(agent, str) else in_process(agent)
     gateway = Gateway(open_store(redis, limits), limits)
-    return assemble(gateway, Backend(gateway.routes("/agent", source)), access, custom)
+    backend = Backend()
+    backend.provide(gateway.routes("/agent", source), RELAYED)
+    return assemble(gateway, backend, access, custom)
 
 
 def open_store(redis: str | None, limits: Limits) -> Store:
@@ -89,9 +104,8 @@ def assemble(
     @asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[None]:
         """A mounted app gets none, and then the event loop's end cancels its runs."""
-        async with backend.lifespan():
-            yield
-            await gateway.close()
+        yield
+        await gateway.close()
 
     cors = Middleware(
         CORSMiddleware,
@@ -102,7 +116,8 @@ def assemble(
     )
     return Starlette(
         routes=[
-            Mount("/api", routes=[Route("/health", health), *backend.routes]),
+            Route("/api/health", health),
+            Mount("/api", backend),
             *Page(backend.settings, custom).routes(),
         ],
         middleware=[*([cors] if access.origins else []), Middleware(Guard, access)],

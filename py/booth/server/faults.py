@@ -4,6 +4,7 @@ import asyncio
 import re
 from collections.abc import AsyncIterator
 from contextlib import aclosing
+from functools import partial
 
 from booth.server.errors import SetupError, refusal
 from booth.server.gateway.endpoint import Writes, writes
@@ -27,12 +28,15 @@ EVENTS: dict[str, dict[str, object]] = {
 CUTS = re.compile(rb"(?<=\nda)|(?<=[\xc0-\xff])|(?<=\n)(?=\n)")
 
 
-def inject(kind: str, source: Source) -> tuple[Source, Writes]:
-    if kind and kind not in KINDS:
-        raise SetupError(f"INJECT must be one of {', '.join(KINDS)}; not {kind!r}.")
-    if kind in ("", "split"):
-        return source, _split_writes if kind else writes
-    return lambda call: _broken(kind, source, call), writes
+class Fault:
+    def __init__(self, kind: str) -> None:
+        if kind and kind not in KINDS:
+            raise SetupError(f"INJECT must be one of {', '.join(KINDS)}; not {kind!r}.")
+        self._kind = kind
+        self.writes: Writes = _split_writes if kind == "split" else writes
+
+    def source(self, sound: Source) -> Source:
+        return sound if self._kind in ("", "split") else partial(_broken, self._kind, sound)
 
 
 async def _broken(kind: str, source: Source, call: Call) -> Frames:

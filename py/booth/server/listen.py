@@ -44,6 +44,7 @@ class _Server(uvicorn.Server):
         )
         super().__init__(config)
         self.passed = True
+        self.problem: SetupError | None = None
         self._standalone = standalone
         self._url = url
         self._is_selftest = is_selftest
@@ -53,10 +54,17 @@ class _Server(uvicorn.Server):
             await self._standalone.gateway.store.check()
         except Refusal:
             raise SetupError("Redis does not answer at the address given in --redis.") from None
+        if self._standalone.model:
+            await self._standalone.open_desk()  # a wrong model must not be announced as ready
         await super().startup(sockets)
         print(f"Booth is at {self._url}", flush=True)
 
     async def main_loop(self) -> None:
+        try:
+            await self._standalone.open_desk()
+        except SetupError as error:
+            self.problem = error
+            return
         if self._is_selftest:
             self.passed = await selftest(self._url, self._standalone.access.token)
         else:
@@ -66,6 +74,7 @@ class _Server(uvicorn.Server):
         with suppress(TimeoutError):
             await asyncio.wait_for(self._standalone.gateway.end_runs(), 2)
         await super().shutdown(sockets)
+        await self._standalone.close_desk()
 
 
 def serve(standalone: Standalone, listener: socket.socket, is_selftest: bool) -> bool:
@@ -78,4 +87,6 @@ def serve(standalone: Standalone, listener: socket.socket, is_selftest: bool) ->
     url = f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
     server = _Server(standalone, url, is_selftest)
     server.run([listener])
+    if server.problem:
+        raise server.problem
     return server.passed

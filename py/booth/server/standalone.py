@@ -1,25 +1,28 @@
 """The app that `booth serve` runs: a relay, the desk, or the scripted showcase."""
 
+import asyncio
 import os
 from collections.abc import AsyncIterator
-from dataclasses import dataclass, replace
+from contextlib import AsyncExitStack
+from dataclasses import dataclass
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from starlette.applications import Starlette
 from starlette.routing import Route
 
 from booth.server import showcase
-from booth.server.app import Backend, assemble, open_store
+from booth.server.app import RELAYED, Backend, assemble, open_store
 from booth.server.errors import SetupError
-from booth.server.faults import inject
+from booth.server.faults import Fault
 from booth.server.gateway.endpoint import Gateway
 from booth.server.gateway.sources import Relay, Source, in_process
 from booth.server.guard import access_from_environment
 from booth.server.limits import limits_from_environment
 from booth.server.page import Customization
 from booth.server.visitors import is_trusted
+from booth.settings import Settings
 from booth.wire.events import Event
 from booth.wire.messages import RunInput
 
@@ -42,44 +45,48 @@ class Options:
 class Standalone:
     def __init__(self, options: Options) -> None:
         limits = limits_from_environment()
-        model = None if os.environ.get("MOCK") == "1" else options.model
-        self.access = access_from_environment(spends=bool(options.agent or model), identify=None)
+        self._options = options
+        self._fault = Fault(os.environ.get("INJECT", ""))
+        self._desk_lifespan = AsyncExitStack()
+        self._backend = Backend()
+        self.model = None if os.environ.get("MOCK") == "1" else options.model
+        spends = bool(options.agent or self.model)
+        self.access = access_from_environment(spends=spends, identify=None)
         self.gateway = Gateway(open_store(options.redis, limits), limits)
+        self.app = assemble(self.gateway, self._backend, self.access, options.custom)
         if options.agent:
-            backend = Backend(self._agent_routes(Relay(options.agent, self.access, limits)))
-        elif all(map(find_spec, DESK_EXTRA)):
-            backend = self._desk_backend(options.data, model)
-        elif model:
-            raise SetupError("--model needs an extra: pip install 'booth[desk]'")
-        else:
-            backend = Backend(self._agent_routes(in_process(showcase.agent)), showcase.SETTINGS)
-        if options.debug:
-            backend = replace(backend, settings=backend.settings | {"debug": True})
-        self.app: Starlette = assemble(self.gateway, backend, self.access, options.custom)
+            self._provide(Relay(options.agent, self.access, limits), RELAYED)
+        elif not all(map(find_spec, DESK_EXTRA)):
+            if self.model:
+                raise SetupError("--model needs an extra: pip install 'booth[desk]'")
+            self._provide(in_process(showcase.agent), showcase.SETTINGS)
 
-    def _agent_routes(self, source: Source) -> list[Route]:
-        return self.gateway.routes("/agent", *inject(os.environ.get("INJECT", ""), source))
-
-    def _desk_backend(self, data: Path, model: str | None) -> Backend:
-        from booth.server.desk import Desk
-
-        desk = Desk(data, model, is_trusted)
+    async def open_desk(self) -> None:
+        """Its imports take seconds, in which a browser can already fetch and start the page."""
+        if self._backend.ready.is_set():
+            return
+        module = await asyncio.to_thread(import_module, "booth.server.desk")
+        desk: Desk = module.Desk(self._options.data, self.model, is_trusted)
+        await self._desk_lifespan.enter_async_context(desk.lifespan())
         shown = showcase.SETTINGS if desk.scripted else {}
-        return Backend(
-            [
-                *self._agent_routes(in_process(lambda run, visitor: _turn(desk, run, visitor))),
-                *self.gateway.routes("/service/agent", in_process(desk.service)),
-                *desk.routes,
-            ],
+        self._provide(
+            in_process(lambda run, visitor: _turn(desk, run, visitor)),
             {
-                "agents": [
-                    {"url": "api/agent", "gateway": True, "scripted": desk.scripted, "desk": "api/"}
-                ],
+                "agents": [{**RELAYED["agents"][0], "scripted": desk.scripted, "desk": "api/"}],
                 "prompts": [*shown.get("prompts", []), *desk.prompts],
                 "dataCards": {**shown.get("dataCards", {}), **desk.data_cards},
             },
-            desk.lifespan,
+            *self.gateway.routes("/service/agent", in_process(desk.service)),
+            *desk.routes,
         )
+
+    async def close_desk(self) -> None:
+        await self._desk_lifespan.aclose()
+
+    def _provide(self, source: Source, settings: Settings, *routes: Route) -> None:
+        agent = self.gateway.routes("/agent", self._fault.source(source), self._fault.writes)
+        debug: Settings = {"debug": True} if self._options.debug else {}
+        self._backend.provide([*agent, *routes], settings | debug)
 
 
 def _turn(desk: "Desk", run: RunInput, visitor: str) -> AsyncIterator[Event]:

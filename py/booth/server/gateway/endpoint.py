@@ -2,11 +2,11 @@
 
 import asyncio
 import hashlib
+import json
 import re
 from collections.abc import AsyncIterator, Callable
 from typing import TypeAlias
 
-from pydantic import BaseModel, Field, ValidationError
 from sse_starlette import EventSourceResponse
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
@@ -18,7 +18,6 @@ from booth.server.gateway.sources import Call, Source
 from booth.server.gateway.store import Log, RunKey, Store
 from booth.server.limits import MB, Limits
 from booth.server.visitors import visitor_of
-from booth.wire.errors import describe
 from booth.wire.gateway import CURSOR_HEADER, STOP_PATH
 
 HEARTBEAT = b": heartbeat\n\n"
@@ -26,12 +25,6 @@ WRITE_BYTES = 256 * 1024
 CURSOR = re.compile(r"[0-9]{1,15}")
 
 Writes: TypeAlias = Callable[[AsyncIterator[bytes]], AsyncIterator[bytes]]
-
-
-class _NamesRun(BaseModel):
-    """All that the gateway reads of a request. The rest is for the agent to judge."""
-
-    run_id: str = Field(alias="runId", min_length=1)
 
 
 async def writes(pieces: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
@@ -105,18 +98,24 @@ async def _follow(request: Request, log: Log, cursor: int | None, write: Writes)
             return Response(status_code=204)
         if cursor > progress.frames:
             raise refusal(410, f"This run has no frame {cursor}.", code="booth.gone")
-    # The library's own pings could land between two writes of one frame.
     return EventSourceResponse(
-        write(log.read(cursor or 0)), ping=0, headers={"cache-control": "no-store, no-transform"}
+        write(log.read(cursor or 0)),
+        headers={"cache-control": "no-store, no-transform"},
+        ping=0,  # the library's own could land between two writes of one frame
+        shutdown_grace_period=0.5,  # for the frame that says why the run ends
     )
 
 
 def _key(request: Request, path: str, body: bytes) -> RunKey:
+    """The runId is all that the gateway reads of a request. The rest is for the agent to judge."""
     try:
-        run_id = _NamesRun.model_validate_json(body).run_id
-    except ValidationError as error:
-        raise refusal(400, f"This is not an AG-UI request: {describe(error)}") from None
-    return RunKey(visitor_of(request), hashlib.sha256(f"{path} {run_id}".encode()).hexdigest())
+        fields = json.loads(body)
+    except (ValueError, RecursionError) as error:
+        raise refusal(400, f"The request is not valid JSON: {error}") from None
+    run_id = fields.get("runId") if isinstance(fields, dict) else None
+    if not run_id or not isinstance(run_id, str):
+        raise refusal(400, "The request must be a JSON object with a runId, which is a string.")
+    return RunKey(visitor_of(request), hashlib.sha256(f"{path} {run_id!a}".encode()).hexdigest())
 
 
 def _cursor(request: Request) -> int | None:

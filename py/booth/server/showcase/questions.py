@@ -109,14 +109,19 @@ async def resume(turn: Turn) -> Events:
             lines.append(_booking(turn, answer))
         elif call := open_calls.pop(approval["call"], None):
             outcome, line = _decide(turn, call, answer, int(approval["deadline"]))
-            yield result(call["id"], as_json(outcome))
+            event = result(call["id"], as_json(outcome))
+            if "denied" in outcome:
+                event["metadata"] = {"denied": True}
+            yield event
             lines.append(f"- **{literal(call['function']['name'])}**{line}")
     report = "\n".join(lines)
-    async for event in turn.say(report or "Nothing was done.", report or "没有执行任何操作。", 0.6):
-        yield event
+    async for said in turn.say(report or "Nothing was done.", report or "没有执行任何操作。", 0.6):
+        yield said
 
 
-def _decide(turn: Turn, call: ToolCall, answer: Resume, deadline: int) -> tuple[object, str]:
+def _decide(
+    turn: Turn, call: ToolCall, answer: Resume, deadline: int
+) -> tuple[dict[str, object], str]:
     """The call's result, and the words for it. Only a plain, timely yes is consent."""
     payload = answer.get("payload")
     given = payload if isinstance(payload, dict) else {}

@@ -43,7 +43,14 @@ async def parallel_calls(turn: Turn) -> Events:
     yield result(weather.id, as_json({"city": city, "celsius": 18, "sky": sky}))
     await turn.pause(0.4)
     problem = turn.pick("The timetable service did not answer.", "时刻表服务没有响应。")
-    yield result(trains.id, as_json({"error": problem}))
+    yield (failure := result(trains.id, problem))
+    # A result has no error flag in AG-UI; this is how Pydantic AI marks a failed one.
+    yield {
+        "type": "REASONING_ENCRYPTED_VALUE",
+        "subtype": "message",
+        "entityId": failure["messageId"],
+        "encryptedValue": as_json({"pydantic_ai": {"outcome": "failed"}}),
+    }
     await turn.pause(0.4)
     table = "day,millimetres\n" + "".join(f"{day},{rain}\n" for day, rain in RAINFALL.items())
     yield result(

@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator
 from typing import NamedTuple, TypeAlias, TypeVar
 from uuid import uuid4
 
-from booth.wire.events import Event, Interrupt, Usage
+from booth.wire.events import Event, Interrupt, ToolCallResult, Usage
 from booth.wire.messages import Content, MediaPart, RunInput, text_of
 
 T = TypeVar("T")
@@ -33,7 +33,7 @@ def new_call(name: str, **arguments: object) -> Call:
     return Call(new_id("call"), name, arguments)
 
 
-def result(call_id: str, content: Content) -> Event:
+def result(call_id: str, content: Content) -> ToolCallResult:
     return {
         "type": "TOOL_CALL_RESULT",
         "messageId": new_id("result"),

@@ -1,0 +1,68 @@
+import os
+import shutil
+import socket
+import subprocess
+from contextlib import ExitStack, contextmanager
+
+import pytest
+
+from booth.server import Limits, create_app
+from server.rig import Upstream, Visitor
+from support.servers import serve_asgi
+
+
+@contextmanager
+def _redis_server(folder):
+    binary = os.environ.get("BOOTH_REDIS_SERVER") or shutil.which("redis-server")
+    assert binary, "Install redis-server, or name one in BOOTH_REDIS_SERVER; tests/run does."
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    command = [binary, "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            assert any("Ready to accept" in line for line in process.stdout)
+            yield f"redis://127.0.0.1:{port}", process
+        finally:
+            process.kill()
+
+
+@pytest.fixture
+def redis_server(tmp_path):
+    with _redis_server(tmp_path) as server:
+        yield server
+
+
+@pytest.fixture
+def redis_url(redis_server):
+    return redis_server[0]
+
+
+@pytest.fixture(params=["embedded", "redis"])
+def store(request):
+    return request.getfixturevalue("redis_url") if request.param == "redis" else None
+
+
+@pytest.fixture
+def upstream():
+    agent = Upstream()
+    with serve_asgi(agent) as agent.url:
+        yield agent
+
+
+@pytest.fixture
+def stack():
+    with ExitStack() as stack:
+        yield stack
+
+
+@pytest.fixture
+def gateway(upstream, stack):
+    """Starts a gateway, and gives a visitor who has its cookie."""
+
+    def start(store=None, agent=None, **limits):
+        app = create_app(agent or upstream.url, identify=None, redis=store, limits=Limits(**limits))
+        visitor = stack.enter_context(Visitor(stack.enter_context(serve_asgi(app))))
+        visitor.get("settings.json")
+        return visitor
+
+    return start

@@ -1,0 +1,109 @@
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+
+import pytest
+
+from booth.cli import main
+from server.rig import FINISHED, STARTED, Visitor, error_code, run_input
+from support.servers import BoothProcess
+
+
+def selftest(folder, **env):
+    command = [sys.executable, "-m", "booth", "serve", "--model", "unused:model"]
+    env = {**os.environ, "MOCK": "1", "SELFTEST": "1", **env}
+    return subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True)
+
+
+def test_the_selftest_passes_and_fails_when_the_stream_is_broken(tmp_path):
+    passed = selftest(tmp_path)
+    assert passed.returncode == 0, passed.stderr
+    failed = selftest(tmp_path, INJECT="truncate")
+    assert failed.returncode == 1 and "outcome is truncated" in failed.stderr
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_ends_open_streams_and_no_query_is_ever_logged(upstream, stop):
+    with BoothProcess("--agent", upstream.url) as booth, Visitor(booth.url) as visitor:
+        visitor.get("api/chat/stream?message=private")
+        upstream.send(STARTED)
+        with visitor.watch() as frames:
+            next(frames)
+            booth.process.send_signal(stop)
+            assert error_code(frames) == "booth.lost"
+        booth.process.wait(5)
+    assert booth.output[-1].startswith("Booth is at")
+
+
+def test_the_scripted_desk_and_the_showcase_share_one_endpoint():
+    with BoothProcess() as booth, Visitor(booth.url) as visitor:
+        settings = visitor.get("settings.json").json()
+        assert settings["agents"] == [
+            {"url": "api/agent", "gateway": True, "scripted": True, "desk": "api/"}
+        ]
+        assert "debug" not in settings
+
+        def first_tool(path, text):
+            with visitor.stream("POST", path, json=run_input(text, run=text)) as answer:
+                line = next(line for line in answer.iter_lines() if "TOOL_CALL_START" in line)
+            return json.loads(line.removeprefix("data: "))["toolCallName"]
+
+        assert first_tool("api/agent", "List the stock in a table") == "list_stock"
+        assert "order" in first_tool("api/agent", "Where is order A-1024?").lower()
+        assert "order" in first_tool("api/service/agent", "Where is order A-1024?").lower()
+        foreign = {"Sec-Fetch-Site": "cross-site"}
+        assert visitor.get("api/chat/stream?message=hi", headers=foreign).status_code == 403
+        proxied = {"X-Forwarded-For": "192.0.2.7"}
+        assert visitor.get("api/kb/documents", headers=proxied).status_code == 200
+        assert visitor.delete("api/kb/documents/1", headers=proxied).status_code == 403
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ("serve --port 0 --app missing.py", "no file missing.py"),
+        ("serve --port 0 --settings missing.json", "Cannot read missing.json"),
+        ("serve --port 0 --agent localhost:9", "must be a URL"),
+        ("serve --port 0 --redis nowhere", "must be a URL"),
+        ("serve --port 70000", "Cannot listen"),
+        ("build out --agent https://me:secret@agent.example", "password"),
+        ("replay missing.sse", "missing.sse: No such file"),
+    ],
+)
+def test_a_mistake_gets_one_line_that_names_it(arguments, words, capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert main(arguments.split()) == 1
+    assert words in capsys.readouterr().err
+
+
+def test_a_model_without_the_desk_names_the_extra(capsys, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pydantic_ai", None)
+    assert main(["serve", "--port", "0", "--model", "any"]) == 1
+    assert "booth[desk]" in capsys.readouterr().err
+
+
+def test_a_port_in_use_is_named(capsys):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        assert main(["serve", "--port", str(port)]) == 1
+    assert f"Port {port} is in use" in capsys.readouterr().err
+
+
+def test_build_writes_the_site_with_its_settings(tmp_path):
+    (tmp_path / "mine.json").write_text('{"title": "Mine"}')
+    options = ["--agent", "https://agent.example/run", "--settings", str(tmp_path / "mine.json")]
+    assert main(["build", str(tmp_path / "out"), *options]) == 0
+    settings = json.loads((tmp_path / "out/settings.json").read_text())
+    assert settings == {"title": "Mine", "agents": [{"url": "https://agent.example/run"}]}
+    assert (tmp_path / "out/index.html").is_file()
+
+
+def test_replay_exits_0_whatever_the_outcome_and_loads_no_server(tmp_path):
+    (tmp_path / "run.sse").write_text(f"data: {STARTED}\n\ndata: {FINISHED[:9]}")
+    command = [sys.executable, "-X", "importtime", "-m", "booth", "replay", tmp_path / "run.sse"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert json.loads(done.stdout)["outcome"] == "truncated"
+    assert "starlette" not in done.stderr

@@ -1,0 +1,70 @@
+"""INJECT, on the standalone app."""
+
+import json
+
+import pytest
+
+from booth.chat.replay import replay
+from booth.server.page import Customization
+from booth.server.standalone import Options, Standalone
+from booth.wire.sse import SseParser
+from server.rig import Visitor, run_input
+from support.servers import serve_asgi
+
+ANSWER = [
+    {"type": "RUN_STARTED", "threadId": "t", "runId": "r"},
+    {"type": "TEXT_MESSAGE_START", "messageId": "m"},
+    *(
+        {"type": "TEXT_MESSAGE_CONTENT", "messageId": "m", "delta": digit}
+        for digit in "一二三四五六七八九"
+    ),
+    {"type": "TEXT_MESSAGE_END", "messageId": "m"},
+    {"type": "RUN_FINISHED", "threadId": "t", "runId": "r"},
+]
+
+
+@pytest.fixture
+def broken(upstream, stack, monkeypatch, tmp_path):
+    def start(kind):
+        monkeypatch.setenv("INJECT", kind)
+        upstream.end(*(json.dumps(event, ensure_ascii=False) for event in ANSWER))
+        app = Standalone(Options(upstream.url, None, None, tmp_path, Customization(), False)).app
+        return stack.enter_context(Visitor(stack.enter_context(serve_asgi(app))))
+
+    return start
+
+
+@pytest.mark.parametrize(
+    ("kind", "outcome", "text"),
+    [
+        ("error", "error", "一二三四五六七八"),
+        ("malformed", "rejected", "一二三四五六七八"),
+        ("truncate", "truncated", "一二三四五六七八"),
+        ("unknown", "success", "一二三四五六七八九"),
+    ],
+)
+def test_a_fault_comes_in_the_middle_of_the_answer(broken, kind, outcome, text):
+    answer = broken(kind).run()
+    thread = json.loads(replay(answer.content, None))
+    assert (thread["outcome"], thread["messages"][-1]["content"]) == (outcome, text)
+    assert ("INVENTED_EVENT" in answer.text) == (kind == "unknown")
+
+
+def test_http500_has_an_error_body(broken):
+    assert broken("http500").run().json()["statusCode"] == 500
+
+
+def test_a_stalled_run_says_no_more_until_it_is_stopped(broken):
+    visitor = broken("stall")
+    with visitor.watch() as frames:
+        assert "八" in [next(frames) for _ in range(10)][-1].data
+        visitor.stop()
+        assert [json.loads(frame.data)["code"] for frame in frames] == ["booth.stopped"]
+
+
+def test_split_cuts_inside_characters_and_loses_nothing(broken):
+    with broken("split").stream("POST", "api/agent", json=run_input()) as answer:
+        reads = list(answer.iter_raw())
+    assert any("\ufffd" in read.decode(errors="replace") for read in reads)
+    frames = SseParser().feed(b"".join(reads).decode())
+    assert [json.loads(frame.data) for frame in frames] == ANSWER
