@@ -50,16 +50,17 @@ def _decide(thread: Thread, answers: dict[int, tuple[Decision, Json]], at: float
 
 def _noted(thread: Thread, question: Question, at: float) -> Thread:
     """Shows the decision on the call that it is about."""
-    call_id, payload = question.interrupt.get("toolCallId", ""), question.payload
-    thread = thread.with_call(
-        call_id,
+    call, payload = thread.call(question.interrupt.get("toolCallId", "")), question.payload
+    if not call or call.result is not None:  # no answer changes what has happened
+        return thread
+    call = call._replace(
         decision=question.decision,
         status=_STATUSES.get(question.decision, "waiting"),
         edited=payload.get("editedArgs") if isinstance(payload, dict) else None,
     )
     if question.channel in ("held", "page") and question.decision == "allowed":
-        return thread.with_call(call_id, status="running", began=at)
-    return thread
+        call = call._replace(status="running", began=at)
+    return thread.put_call(call)
 
 
 def on_answer_failed(thread: Thread, failure: AnswerFailed) -> Update:

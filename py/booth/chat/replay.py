@@ -46,7 +46,7 @@ def decoder_for(stream: str, run_id: str) -> Decode:
 
 
 def receive(thread: Thread, decoded: Decoded[Event]) -> Thread:
-    if not (run := thread.run):
+    if not (run := thread.run) or not (decoded.events or decoded.fault):
         return thread
     thread = update(thread, Received(run.id, 0, condense(decoded.events))).thread
     if decoded.fault:
