@@ -87,14 +87,12 @@ def _build(inputs: Mapping[str, bytes], site: Path) -> None:
     for name in ("emscripten.js", "pyodide.js", "toml.js"):
         assets.add(name, vendored[name])
     add_script("pyscript.js", vendored["pyscript.js"], {PYSCRIPT_TOML_PARSER: "toml.js"})
-    assets.add("machine.js", text(f"{STATIC}machine.js"))
+    for name in ("downloads.js", "entry.py", "icon.svg", "loader.js", "machine.js"):
+        assets.add(name, text(STATIC + name))
     imports = {name: name for name in ("machine.js", "pyodide.js")}
     add_script("interpreter.js", text(f"{STATIC}interpreter.js"), imports)
     interpreter = f"{STATIC}interpreter.js", assets.urls["interpreter.js"]
     assets.add("pyscript.toml", replace_once(text("pyscript.toml"), *interpreter))
-    assets.add("entry.py", text(f"{STATIC}entry.py"))
-    assets.add("loader.js", text(f"{STATIC}loader.js"))
-    assets.add("icon.svg", text(f"{STATIC}icon.svg"))
     assets.add("booth.css", "\n".join(map(text, STYLESHEET.findall(text("index.html")))))
 
     page = _rewrite_page(text("index.html"), assets.urls)

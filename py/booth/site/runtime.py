@@ -21,6 +21,11 @@ SCRIPTS: dict[str, tuple[str, dict[str, str]]] = {
     "emscripten.js": (
         "pyodide/pyodide.asm.mjs",
         {
+            # A classic script, which Chromium caches compiled, and one to compile as it arrives.
+            "async function _createPyodideModule(": (
+                '"use strict";globalThis.createPyodideModule=(async function('
+            ),
+            "export default _createPyodideModule;": ");",
             # The same for extension modules, whose tables nobody needs to look through.
             "return asyncLoad(libFile)": "return Module.compiledLibraries[libName]",
             "updateTableMap(tableBase,metadata.tableSize);": "",
@@ -45,6 +50,8 @@ SCRIPTS: dict[str, tuple[str, dict[str, str]]] = {
             "e.observe(t,{childList:!0,subtree:!0,attributes:!0}),t": "t",
             # Its plugins: even if switched off, they are fetched on behalf of MicroPython.
             "of Object.entries(Ns)": "of []",
+            # To word the error that this test throws, V8 would parse the whole script again.
+            "new _r(4,{maxByteLength:8})": "if(!_r)throw 0;new _r(4,{maxByteLength:8})",
             # What its core.js does, which saves a request.
             "No as e,": "No as hooks,",
         },
@@ -102,5 +109,6 @@ def _fetch(folder: Path) -> None:
         [(folder / f"{module}.wasm").read_bytes() for module in EXTENSIONS],
     )
     (folder / "python.wasm").write_bytes(wasm)
+    script = script.replace("import.meta.url", '"file:///"')  # for files that we hand it anyway
     (folder / "emscripten.js").write_bytes(script.encode())
     shutil.rmtree(downloads)

@@ -26,7 +26,8 @@ const pyodide = boot({
   stdLibURL: "data:,",
   _loadSnapshot: head,
   async create(settings) {
-    const machine = await (await emscripten).default(settings);
+    await emscripten;
+    const machine = await createPyodideModule(settings);
     const buffer = await memory.pop();
     await breathe();
     restore(machine, buffer);

@@ -144,9 +144,9 @@
   const used = new Set();
   let worker;
 
+  const missing = (name, detail = "") => `${say("download")} ${files[name] ?? name}${detail}. ${say("reload")}`;
   const blame = (name) => (error) => {
-    const file = files[name] ?? name;
-    throw new Error(`${say("download")} ${file} (${error.message}). ${say("reload")}`);
+    throw new Error(missing(name, error.message ? ` (${error.message})` : ""));
   };
 
   async function get(url) {
@@ -160,23 +160,31 @@
   const first = get(urlOf("head.bin"));
   const hostCompresses = first.then((response) => response.headers.has("Content-Encoding"));
 
-  async function open(name, type) {
-    const response = await get(urlOf(name) + ((await hostCompresses) ? "" : ".gz"));
-    const unpacked = (await hostCompresses) || response.headers.has("Content-Encoding");
-    // The response itself, where it will do: the browser keeps compiled code only for that.
-    if (unpacked && (!type || response.headers.get("Content-Type") === type)) return response;
-    const body = unpacked ? response.body : response.body.pipeThrough(new DecompressionStream("gzip"));
-    return new Response(body, { headers: { "Content-Type": type } });
+  const downloader = new Worker(urlOf("downloads.js"));
+  downloader.onerror = () => fail(missing("downloads.js"));
+
+  async function ask(name, type) {
+    const gzipped = !(await hostCompresses), url = urlOf(name) + (gzipped ? ".gz" : "");
+    const { port1, port2 } = new MessageChannel();
+    downloader.postMessage({ url, type, gzipped }, [port2]);
+    const { data } = await new Promise((answer) => (port1.onmessage = answer));
+    port1.close();
+    if (data.error) throw new Error(data.error);
+    used.add(url);
+    return data.result;
   }
 
-  const bytes = (name) => open(name).then((response) => response.arrayBuffer()).catch(blame(name));
-  const compile = (name) => WebAssembly.compileStreaming(open(name, "application/wasm")).catch(blame(name));
+  const bytes = (name) => ask(name, "application/octet-stream").catch(blame(name));
+  const compile = (name) => ask(name, "application/wasm").catch(blame(name));
   const load = (name) => import(urlOf(name)).catch(blame(name));
 
   async function loadLarge(name) {
-    if (await hostCompresses) return used.add(urlOf(name)), load(name);
-    const script = new Blob([await bytes(name)], { type: "text/javascript" });
-    return import(URL.createObjectURL(script)).catch(blame(name));
+    let src = urlOf(name);
+    if (await hostCompresses) used.add(src);
+    else src = URL.createObjectURL(new Blob([await bytes(name)], { type: "text/javascript" }));
+    await new Promise((onload, reject) => {
+      document.head.append(make("script", { src, onload, onerror: reject }));
+    }).catch(blame(name));
   }
 
   async function download(name) {
@@ -204,7 +212,7 @@
       return; // there is none on plain HTTP, or where storage is blocked
     }
     worker = (await navigator.serviceWorker.ready).active;
-    const small = [...MODULES, ...TEXTS, "loader.js", "booth.css", "icon.svg"].map(urlOf);
+    const small = [...MODULES, ...TEXTS, "loader.js", "downloads.js", "booth.css", "icon.svg"].map(urlOf);
     worker.postMessage({ used: [...used, ...small], all: Object.keys(files).map(urlOf), page });
   }
 
@@ -225,7 +233,7 @@
 
     for (const name of MODULES) document.head.append(make("link", { rel: "modulepreload", href: urlOf(name) }));
     for (const name of TEXTS) {
-      const onerror = () => fail(`${say("download")} ${files[name]}. ${say("reload")}`);
+      const onerror = () => fail(missing(name));
       const hint = { rel: "preload", as: "fetch", crossOrigin: "", href: urlOf(name), onerror };
       document.head.append(make("link", hint));
     }

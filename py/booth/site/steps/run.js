@@ -6,13 +6,13 @@ import { Snapshotter } from "./snapshot.js";
 
 const [step, runtime, library, output, input] = Deno.args;
 const script = (name) => import(pathToFileURL(`${runtime}/${name}`));
-const { default: createModule } = await script("emscripten.js");
+await script("emscripten.js");
 const snapshotter = new Snapshotter();
 
 const pyodide = await boot({
   loadPyodide: (await script("pyodide.js")).loadPyodide,
   compiled: async (name) => WebAssembly.compile(await Deno.readFile(`${runtime}/${name}`)),
-  create: (settings) => createModule(snapshotter.watch(settings)),
+  create: (settings) => createPyodideModule(snapshotter.watch(settings)),
   stdLibURL: library,
   env: {
     PYTHONDONTWRITEBYTECODE: "1",

@@ -1,0 +1,26 @@
+// A worker that fetches, unpacks and compiles the large files. On the page's own thread, moving
+// their 28 MB would hold up both the composer and the start.
+
+async function open({ url, type, gzipped }) {
+  const response = await fetch(url);
+  if (!response.ok) throw new Error(`HTTP ${response.status}`);
+  const packed = gzipped && !response.headers.has("Content-Encoding");
+  // The response itself, where it will do: the browser keeps compiled code only for that.
+  if (!packed && response.headers.get("Content-Type") === type) return response;
+  const body = packed ? response.body.pipeThrough(new DecompressionStream("gzip")) : response.body;
+  return new Response(body, { headers: { "Content-Type": type } });
+}
+
+onmessage = async ({ data: job, ports: [port] }) => {
+  try {
+    const response = await open(job);
+    if (job.type === "application/wasm") {
+      port.postMessage({ result: await WebAssembly.compileStreaming(response) });
+    } else {
+      const result = await response.arrayBuffer();
+      port.postMessage({ result }, [result]);
+    }
+  } catch (error) {
+    port.postMessage({ error: error.message });
+  }
+};
