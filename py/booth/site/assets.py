@@ -40,5 +40,7 @@ class Assets:
 def compress(data: bytes, file: Path, gzip_level: int = 9, zstd_level: int = 19) -> None:
     with ThreadPoolExecutor() as pool:
         gzipped = pool.submit(gzip.compress, data, gzip_level, mtime=0)
-        Path(f"{file}.zst").write_bytes(zstandard.compress(data, zstd_level))
+        Path(f"{file}.zst").write_bytes(
+            zstandard.ZstdCompressor(zstd_level, write_checksum=True).compress(data)
+        )
         Path(f"{file}.gz").write_bytes(gzipped.result())

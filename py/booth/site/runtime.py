@@ -44,7 +44,8 @@ SCRIPTS: dict[str, tuple[str, dict[str, str]]] = {
     "pyscript.js": (
         "@pyscript/core/dist/core-C9KDLldu.js",
         {
-            # Its package cache opens IndexedDB, and stops the start where storage is blocked.
+            # It opens two databases of its own, and does not start where storage is blocked.
+            "no=new y(eo)": "no=new Map",
             "new i(`${c}@${t}`)": "{sync(){},clear(){},close(){}}",
             # It would search each node that we draw for Python to run, which is slow and unsafe.
             "e.observe(t,{childList:!0,subtree:!0,attributes:!0}),t": "t",
@@ -52,6 +53,7 @@ SCRIPTS: dict[str, tuple[str, dict[str, str]]] = {
             "of Object.entries(Ns)": "of []",
             # To word the error that this test throws, V8 would parse the whole script again.
             "new _r(4,{maxByteLength:8})": "if(!_r)throw 0;new _r(4,{maxByteLength:8})",
+            'console.debug("[pyscript/main] PyScript Ready")': "0",
             # What its core.js does, which saves a request.
             "No as e,": "No as hooks,",
         },

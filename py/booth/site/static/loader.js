@@ -212,7 +212,7 @@
       return; // there is none on plain HTTP, or where storage is blocked
     }
     worker = (await navigator.serviceWorker.ready).active;
-    const small = [...MODULES, ...TEXTS, "loader.js", "downloads.js", "booth.css", "icon.svg"].map(urlOf);
+    const small = [...MODULES, "loader.js", "downloads.js", "booth.css", "icon.svg"].map(urlOf);
     worker.postMessage({ used: [...used, ...small], all: Object.keys(files).map(urlOf), page });
   }
 
@@ -231,12 +231,12 @@
     const memory = [bytes("memory.bin")];
     window.booth.parts = { compiled: (name) => modules.get(name), emscripten, head, memory };
 
-    for (const name of MODULES) document.head.append(make("link", { rel: "modulepreload", href: urlOf(name) }));
-    for (const name of TEXTS) {
+    // PyScript would ask for these one after another, and keep quiet if one were missing.
+    for (const name of MODULES) {
       const onerror = () => fail(missing(name));
-      const hint = { rel: "preload", as: "fetch", crossOrigin: "", href: urlOf(name), onerror };
-      document.head.append(make("link", hint));
+      document.head.append(make("link", { rel: "modulepreload", href: urlOf(name), onerror }));
     }
+    for (const name of TEXTS) get(urlOf(name)).then((response) => response.text()).catch(blame(name)).catch(fail);
     const entry = make("script", { type: "py", src: urlOf("entry.py") });
     const attributes = { config: urlOf("pyscript.toml"), async: "false", target: "notices" };
     for (const [name, value] of Object.entries(attributes)) entry.setAttribute(name, value);
