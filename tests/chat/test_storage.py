@@ -116,6 +116,15 @@ def test_a_bad_import_names_its_cause(written, cause):
         exports.from_json(written)
 
 
+def test_an_import_whose_branches_nest_without_end_is_refused():
+    written = json.loads(EXPORT)
+    branch = written["branches"][0]
+    forks = [{"user-1": {"earlier": [at], "later": []}} for at in range(500)]
+    written["branches"] = [branch, *(branch | {"forks": each} for each in forks)]
+    with pytest.raises(Unreadable, match="branches nest deeper than 100"):
+        exports.from_json(json.dumps(written))
+
+
 def test_markdown_fences_what_tools_said():
     page = Page().say().reply(*call("c"), result("c", "```\n# no heading"))
     assert "````\n```\n# no heading\n````" in exports.to_markdown(page.thread, "Title")

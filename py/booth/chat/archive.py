@@ -20,6 +20,8 @@ from booth.wire.errors import describe
 from booth.wire.jsontext import dump_json
 from booth.wire.tolerance import Json, JsonObject
 
+MAX_BRANCH_DEPTH = 100  # of an import: versions inside versions, which are written by recursion
+
 _RECORD = TypeAdapter(ThreadRecord)
 _ACTIONS = {kind.__name__: kind for kind in get_args(Action)}
 _MARKS: dict[str, Any] = {"step": Step, "subagent": Subagent, "signal": Signal, "ending": Ending}
@@ -120,11 +122,21 @@ def read_thread(written: Json, imported: bool = False) -> Thread:
         raise Unreadable(f"a newer Booth wrote it, in format {version}")
     try:
         record = _RECORD.validate_python(written)
-        return _read(_without_intent(record) if imported else record)
+        if not imported or _branch_depth(record) <= MAX_BRANCH_DEPTH:
+            return _read(_without_intent(record) if imported else record)
     except ValidationError as error:
         raise Unreadable(describe(error)) from None
     except (ValueError, LookupError) as error:
         raise Unreadable(f"it contradicts itself ({error})") from None
+    raise Unreadable(f"its branches nest deeper than {MAX_BRANCH_DEPTH} levels")
+
+
+def _branch_depth(record: ThreadRecord) -> int:
+    depths: list[int] = []
+    for branch in record["branches"]:
+        inner = (at for fork in branch["forks"].values() for at in fork["earlier"] + fork["later"])
+        depths.append(max((depths[at] + 1 for at in inner), default=0))
+    return depths[-1]
 
 
 def _without_intent(record: ThreadRecord) -> ThreadRecord:
