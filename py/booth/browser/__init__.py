@@ -1,0 +1,1 @@
+"""The thin edge: the only layer that touches the network, the DOM and storage."""

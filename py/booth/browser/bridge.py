@@ -1,0 +1,91 @@
+"""The few browser calls that every module here needs."""
+
+import asyncio
+import uuid
+from collections.abc import Callable, Coroutine
+from typing import Any, TypeAlias
+
+import js
+from pyodide.ffi import JsException, create_proxy
+
+Js: TypeAlias = Any  # a JavaScript object
+
+_tasks: set[asyncio.Task[None]] = set()
+
+
+def new_id() -> str:
+    return str(uuid.uuid4())  # from the OS source, which a snapshot does not freeze
+
+
+def now() -> float:
+    seconds: float = js.Date.now() / 1000
+    return seconds
+
+
+def by_id(name: str) -> Js:
+    return js.document.getElementById(name)
+
+
+def listen(target: Js, kind: str, handler: Callable[[Js], object], **options: bool) -> None:
+    """For the life of the page: the proxy is never freed, so never call this per item."""
+    target.addEventListener(kind, create_proxy(handler), **options)
+
+
+def spawn(work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+    task = asyncio.ensure_future(work)
+    _tasks.add(task)  # the loop holds a task only weakly
+    task.add_done_callback(_tasks.discard)
+    return task
+
+
+def later(seconds: float, callback: Callable[[], object]) -> asyncio.TimerHandle:
+    return asyncio.get_event_loop().call_later(seconds, callback)
+
+
+def is_composing(event: Js) -> bool:
+    """Safari ends a composition before the key that ended it, and marks that key 229."""
+    return bool(event.isComposing) or event.keyCode == 229
+
+
+def recall(name: str, area: str = "localStorage") -> str:
+    try:
+        return getattr(js, area).getItem(f"booth {name}") or ""
+    except JsException:  # blocked
+        return ""
+
+
+def remember(name: str, value: str, area: str = "localStorage") -> None:
+    try:
+        getattr(js, area).setItem(f"booth {name}", value)
+    except JsException:  # blocked or full: it holds until the page is closed
+        return
+
+
+def download(name: str, text: str, mime_type: str) -> None:
+    link = js.document.createElement("a")
+    link.href = url = js.URL.createObjectURL(js.Blob.new(js.Array.of(text), type=mime_type))
+    link.download = name
+    link.click()
+    later(60, lambda: js.URL.revokeObjectURL(url))
+
+
+async def copy(text: str) -> None:
+    if js.isSecureContext:
+        await js.navigator.clipboard.writeText(text)
+        return
+    # Plain HTTP has no clipboard API.
+    focused, field = js.document.activeElement, js.document.createElement("textarea")
+    field.value, field.className = text, "unseen"
+    js.document.body.append(field)
+    field.select()
+    js.document.execCommand("copy")
+    field.remove()
+    focused.focus()
+
+
+def choose_files(purpose: str, accept: str = "", multiple: bool = False) -> None:
+    """The choice comes back as a change event on the page's one file input."""
+    picker = by_id("picker")
+    picker.value, picker.accept, picker.multiple = "", accept, multiple
+    picker.dataset.purpose = purpose
+    picker.click()

@@ -1,0 +1,150 @@
+"""The message being written: its text, its attachments, and its draft in storage."""
+
+import asyncio
+import json
+from collections.abc import Callable
+from contextlib import suppress
+
+import js
+from pyodide.ffi import JsException
+
+from booth.browser.bridge import Js, by_id, later, listen, new_id, spawn
+from booth.browser.database import Change, Database, StorageFailed
+from booth.chat.items import Entry
+from booth.chat.problems import Problem
+from booth.chat.thread import Thread
+from booth.wire.jsontext import dump_json
+from booth.wire.messages import MediaPart, Part, UserMessage, media_kind, text_of
+
+MAX_ATTACHED = 20 * 2**20  # bytes in a thread, since servers echo them back in snapshots
+SAVE_AFTER = 0.4  # seconds
+
+TOO_MUCH = Problem(
+    "“{said}” was not attached: a conversation holds at most 20 MB of files.",
+    "Attach a smaller file, or start a new conversation.",
+)
+UNREADABLE = Problem("“{said}” was not attached: it is empty, or could not be read.")
+
+_TEXT_TYPES = {"md": "text/markdown", "txt": "text/plain", "csv": "text/csv"}
+
+
+class Composer:
+    def __init__(self, on_change: Callable[[], None]) -> None:
+        self.field = by_id("message")
+        self.attachments: tuple[MediaPart, ...] = ()
+        self._on_change = on_change
+        self._place: tuple[Database, str] | None = None
+        self._timer: asyncio.TimerHandle | None = None
+        self._stored: tuple[str, tuple[MediaPart, ...]] = "", ()
+        self._sizes_itself = js.CSS.supports("field-sizing", "content")
+        listen(self.field, "input", self._on_input)
+
+    def take(self) -> UserMessage | None:
+        text, parts = self.field.value, self.attachments
+        if not text.strip() and not parts:
+            return None
+        self._fill("", ())
+        self.save()
+        return message_of(text, parts)
+
+    def give_back(self, message: UserMessage) -> None:
+        content = message["content"]
+        text = "\n\n".join(filter(None, (text_of(content), self.field.value)))
+        self._fill(text, (*media_in(content), *self.attachments))
+        self.save()
+
+    def detach(self, position: int) -> None:
+        kept = tuple(part for at, part in enumerate(self.attachments) if at != position)
+        self._fill(self.field.value, kept)
+        self.save()
+
+    async def attach(self, file: Js, thread: Thread) -> Problem | None:
+        if self._attached(thread) + file.size > MAX_ATTACHED:
+            return TOO_MUCH._replace(said=file.name)
+        try:
+            data = js.Uint8Array.new(await file.arrayBuffer()).toBase64() if file.size else ""
+        except JsException:  # a folder, or a file that has gone
+            data = ""
+        if not data:
+            return UNREADABLE._replace(said=file.name)
+        # Windows knows no type for .md, and calls a .csv an Excel workbook.
+        suffix = file.name.rpartition(".")[2].lower()
+        kind = _TEXT_TYPES.get(suffix) or file.type or "application/octet-stream"
+        part: MediaPart = {
+            "type": media_kind(kind),
+            "source": {"type": "data", "value": data, "mimeType": kind},
+            "metadata": {"filename": file.name},
+        }
+        self._fill(self.field.value, (*self.attachments, part))
+        self.save()
+        return None
+
+    def move_to(self, database: Database, name: str, keep_text: bool = False) -> None:
+        """Puts the draft away, and takes out another thread's."""
+        if self._place and not keep_text:
+            self.save()
+            self._fill("", ())
+        self._place, self._stored = (database, name), ("", ())
+        spawn(self._restore(database, name))
+
+    def save(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+        self._timer, draft = None, (self.field.value, self.attachments)
+        if not self._place or draft == self._stored:
+            return
+        database, name = self._place
+        changes = [Change("put", "drafts", (name, 0), draft[0])]
+        if draft[1] != self._stored[1]:
+            changes.append(Change("put", "drafts", (name, 1), dump_json(draft[1])))
+        self._stored = draft
+        if not any(draft):
+            changes = [Change("clear", "drafts", (name,))]
+        # A failure is told when the thread itself cannot be saved.
+        database.write(changes).add_done_callback(lambda writing: writing.exception())
+
+    async def _restore(self, database: Database, name: str) -> None:
+        with suppress(StorageFailed, ValueError):
+            stored = await database.read("drafts", (name,))
+            if stored and self._place == (database, name):
+                text, typed = stored[0], self.field.value
+                parts = tuple(json.loads(stored[1])) if stored[1:] else ()
+                self._stored = text, parts
+                both = typed if text in typed else "\n".join(filter(None, (text, typed)))
+                self._fill(both, (*parts, *self.attachments))
+
+    def _attached(self, thread: Thread) -> float:
+        sent = (
+            i.fields.get("content")
+            for i in thread.timeline.forward()
+            if isinstance(i, Entry) and i.role == "user"
+        )
+        contents = [*sent, *(message["content"] for message in thread.queued)]
+        parts = [*self.attachments, *(part for each in contents for part in media_in(each))]
+        return sum(len(part["source"]["value"]) for part in parts) * 0.75
+
+    def _fill(self, text: str, parts: tuple[MediaPart, ...]) -> None:
+        if self.field.value != text:
+            self.field.value = text
+        self.attachments = parts
+        self._fit()
+        self._on_change()
+
+    def _on_input(self, _: Js) -> None:
+        self._fit()
+        self._timer = self._timer or later(SAVE_AFTER, self.save)
+
+    def _fit(self) -> None:
+        if not self._sizes_itself:
+            self.field.style.height = "auto"
+            self.field.style.height = f"{self.field.scrollHeight}px"
+
+
+def media_in(content: str | list[Part] | None) -> list[MediaPart]:
+    return [part for part in content if part["type"] != "text"] if isinstance(content, list) else []
+
+
+def message_of(text: str, parts: tuple[MediaPart, ...] = ()) -> UserMessage:
+    """Plain text where it can be: older servers refuse a list of parts."""
+    words: list[Part] = [{"type": "text", "text": text}] if text.strip() else []
+    return {"id": new_id(), "role": "user", "content": [*words, *parts] if parts else text}

@@ -1,0 +1,172 @@
+"""The knowledge base page: its requests, and what they left on screen."""
+
+import asyncio
+from contextlib import suppress
+from typing import TYPE_CHECKING
+from urllib.parse import quote
+
+import js
+from pydantic import TypeAdapter
+from pyodide.ffi import create_proxy
+
+from booth.browser import bridge
+from booth.browser.bridge import Js
+from booth.browser.commands import command, value_of
+from booth.browser.requests import Client, RequestFailed, accepted, understood
+from booth.chat import problems
+from booth.chat.problems import Problem
+from booth.markup import Node
+from booth.view.knowledge import KINDS, KnowledgeState, Upload, knowledge_page
+from booth.wire import simple
+
+if TYPE_CHECKING:
+    from booth.browser.page import Page
+
+MAX_UPLOAD = 50 * 2**20
+
+WRONG_KIND = Problem("Only .txt, .md and .pdf files can be added.")
+TOO_LARGE = Problem("The file is larger than the limit of 50 MB.")
+
+_DOCUMENTS = TypeAdapter(list[simple.Document])
+_INGESTED = TypeAdapter(simple.Ingested)
+_ANSWER = TypeAdapter(simple.Answer)
+_SAMPLES = TypeAdapter(list[dict[str, str]])
+
+
+class Knowledge:
+    def __init__(self, page: "Page") -> None:
+        self._page = page
+        self._state = KnowledgeState()
+        self._samples: list[dict[str, str]] = []
+
+    @property
+    def _client(self) -> Client:
+        assert self._page.threads
+        return self._page.threads.client()
+
+    def draw(self) -> tuple[Node, ...]:
+        return knowledge_page(self._state, self._page.scene)
+
+    def _set(self, **changes: object) -> None:
+        self._state = self._state._replace(**changes)  # type: ignore[arg-type]
+        if self._page.route.page == "kb":
+            self._page.redraw()
+
+    async def refresh(self) -> None:
+        """Raises RequestFailed."""
+        self._set(documents=await self._client.ask(_DOCUMENTS, "kb/documents"))
+
+    async def open(self) -> None:
+        self._set(problem=None)
+        try:
+            await self.refresh()
+        except RequestFailed as failure:
+            return self._set(problem=failure.problem)
+        if self._client.endpoint.is_scripted and not self._samples:
+            with suppress(RequestFailed):
+                self._samples = await self._client.ask(_SAMPLES, "kb/samples")
+        return self._set(has_samples=bool(self._samples))
+
+    async def upload(self, files: list[Js]) -> None:
+        """One at a time, so that a bad file never holds up, or hides, the others."""
+        self._set(uploads=tuple(each for each in self._state.uploads if each.is_going))
+        for file in files:
+            upload = Upload(bridge.new_id(), file.name)
+            try:
+                if not file.name.lower().endswith(KINDS):
+                    raise RequestFailed(WRONG_KIND)
+                if file.size > MAX_UPLOAD:
+                    raise RequestFailed(TOO_LARGE)
+                self._show(upload)
+                stored = understood(_INGESTED, await self._post(file, upload))
+                self._show(upload._replace(chunks=stored["chunks"]))
+                await self.refresh()
+            except RequestFailed as failure:
+                self._show(upload._replace(problem=failure.problem))
+
+    async def upload_samples(self) -> None:
+        await self.upload(
+            [js.File.new(js.Array.of(s["text"]), s["fileName"]) for s in self._samples]
+        )
+
+    async def delete(self, name: str) -> None:
+        try:
+            url = f"{self._client.endpoint.desk}kb/documents/{quote(name, safe='')}"
+            await self._client.send("DELETE", url)
+            self._set(problem=None, deleting="")
+            await self.refresh()
+        except RequestFailed as failure:
+            self._set(problem=failure.problem, deleting="")
+
+    def confirm_deletion(self, name: str) -> None:
+        self._set(deleting=name)
+
+    async def ask(self, question: str) -> None:
+        self._set(question=question, answer=None, failure=None)
+        try:
+            outcome: dict[str, object] = {
+                "answer": await self._client.ask(_ANSWER, "kb/query", {"question": question})
+            }
+        except RequestFailed as failure:
+            outcome = {"failure": failure.problem}
+        if self._state.question == question:
+            self._set(**outcome)
+
+    def _show(self, upload: Upload) -> None:
+        uploads = {each.id: each for each in self._state.uploads} | {upload.id: upload}
+        self._set(uploads=tuple(uploads.values()))
+
+    async def _post(self, file: Js, upload: Upload) -> str:
+        """With XMLHttpRequest, since `fetch` does not report an upload's progress."""
+        client, request, form = self._client, js.XMLHttpRequest.new(), js.FormData.new()
+        form.append("file", file)
+        request.open("POST", f"{client.endpoint.desk}kb/ingest")
+        for name, value in (await client.headers()).items():
+            request.setRequestHeader(name, value)
+        ended = asyncio.Event()
+        on_end = create_proxy(lambda _: ended.set())
+        on_progress = create_proxy(
+            lambda event: self._show(upload._replace(sent=event.loaded / max(event.total, 1)))
+        )
+        request.onloadend, request.upload.onprogress = on_end, on_progress
+        request.send(form)
+        await ended.wait()
+        on_end.destroy()
+        on_progress.destroy()
+        if not request.status:
+            cause, detail = client.why_unreachable()
+            raise RequestFailed(problems.FAILED[cause]._replace(said=detail))
+        return accepted(request.status, request.responseText)
+
+
+@command("upload")
+def choose_documents(page: "Page", _: Js) -> None:
+    bridge.choose_files("upload-files", ",".join(KINDS), multiple=True)
+
+
+@command("upload-files")
+async def upload_files(page: "Page", files: list[Js]) -> None:
+    await page.knowledge.upload(files)
+
+
+@command("upload-samples")
+async def upload_samples(page: "Page", _: Js) -> None:
+    await page.knowledge.upload_samples()
+
+
+@command("confirm-deletion")
+def confirm_deletion(page: "Page", button: Js) -> None:
+    page.knowledge.confirm_deletion(button.dataset.key)
+    page.painter.focus(".documents .danger" if button.dataset.key else "[data-action=upload]")
+
+
+@command("delete-document")
+async def delete_document(page: "Page", button: Js) -> None:
+    await page.knowledge.delete(button.dataset.key)
+    page.painter.focus("[data-action=upload]")
+
+
+@command("ask")
+async def ask(page: "Page", form: Js) -> None:
+    if question := value_of(form, "question").strip():
+        await page.knowledge.ask(question)

@@ -1,0 +1,89 @@
+"""Carries out what the reducer asks for."""
+
+import asyncio
+from collections.abc import Callable, Coroutine
+from typing import TYPE_CHECKING, Any
+
+from booth.browser.bridge import new_id, now, spawn
+from booth.browser.requests import RequestFailed
+from booth.browser.services import Services
+from booth.browser.transport import Connection, cancel_run
+from booth.chat import actions, effects
+from booth.chat.effects import Effect
+from booth.chat.problems import Problem
+from booth.chat.thread import Question
+
+if TYPE_CHECKING:
+    from booth.browser.conversation import Conversation
+
+NOT_STOPPED = Problem("The server could not be told to stop.", "The agent may still be working.")
+
+
+class Performer:
+    def __init__(self, conversation: "Conversation", services: Services) -> None:
+        self._conversation, self._services = conversation, services
+        self._client = conversation.client
+        self._jobs: dict[str, asyncio.Task[None]] = {}  # connections and tools, by id
+
+    def perform(self, effect: Effect) -> None:
+        _HANDLERS[type(effect)](self, effect)
+
+    def cancel_all(self) -> None:
+        for job in self._jobs.values():
+            job.cancel()
+
+    def _start(self, name: str, job: Coroutine[Any, Any, None]) -> None:
+        self._jobs[name] = task = spawn(job)
+        task.add_done_callback(lambda _: self._jobs.get(name) is task and self._jobs.pop(name))
+
+    def _launch(self, _: effects.Launch) -> None:
+        offer = self._services.extension.offer(self._conversation.thread)
+        offer["gateway"] = self._client.endpoint.is_gateway
+        self._conversation.dispatch(actions.Launched(new_id(), now(), offer))
+
+    def _connect(self, effect: effects.Connect) -> None:
+        network = self._services.network
+        connection = Connection(effect.run_id, self._conversation, self._client, network)
+        self._start(effect.run_id, connection.drive())
+
+    def _disconnect(self, effect: effects.Disconnect) -> None:
+        if job := self._jobs.get(effect.run_id):
+            job.cancel()
+        if effect.cancel:
+            spawn(self._cancel(effect.run_id))
+
+    async def _cancel(self, run_id: str) -> None:
+        if not await cancel_run(run_id, self._client, self._services.network):
+            self._services.complain(NOT_STOPPED)
+
+    async def _run_tool(self, call_id: str) -> None:
+        conversation = self._conversation
+        await conversation.saved()  # first, so that no reload can ask for it again
+        if call := conversation.thread.call(call_id):
+            content, error = await self._services.extension.run_tool(call, conversation)
+            conversation.dispatch(actions.ToolReturned(call.id, content, error, now()))
+
+    async def _post_decision(self, question: Question) -> None:
+        interrupt = question.interrupt
+        body = {
+            "sessionId": interrupt["metadata"]["sessionId"],
+            "approvalId": interrupt["id"],
+            "approved": question.decision == "allowed",
+        }
+        try:
+            await self._client.send("POST", f"{self._client.endpoint.desk}chat/approve", body)
+        except RequestFailed as failure:
+            expired, call_id = failure.problem.code == "404", interrupt.get("toolCallId", "")
+            if not expired:
+                self._services.complain(failure.problem)
+            self._conversation.act(actions.AnswerFailed(interrupt["id"], call_id, expired))
+
+
+_HANDLERS: dict[type, Callable[[Performer, Any], object]] = {
+    effects.Launch: Performer._launch,
+    effects.Connect: Performer._connect,
+    effects.Disconnect: Performer._disconnect,
+    effects.RunTool: lambda self, it: self._start(it.call_id, self._run_tool(it.call_id)),
+    effects.PostDecision: lambda self, it: spawn(self._post_decision(it.question)),
+    effects.Warn: lambda self, it: self._services.warn(it.text),
+}

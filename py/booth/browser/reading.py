@@ -1,0 +1,98 @@
+"""A response body as text: the native stream, through the native decoder."""
+
+import asyncio
+from collections import deque
+from time import monotonic
+
+import js
+from pyodide.ffi import JsException, create_proxy
+
+from booth.browser.bridge import Js, later, spawn
+
+PACE = 0.03  # seconds between two deliveries, so that a fast trickle is folded in batches
+SLICE = 2**17  # characters in one delivery, which is well under 50 ms of work
+BACKLOG = 2**22  # characters; past that, the network waits for the page
+HEARTBEAT = 2  # seconds
+
+
+class TextBody:
+    """The text is piped to it: an await for each of 200 reads a second would cost too much."""
+
+    def __init__(self, body: Js) -> None:
+        self.heard = monotonic()
+        self.broke = False
+        self._pieces: deque[str] = deque()
+        self._size = 0
+        self._ended = self._is_timed = False
+        self._delivered = 0.0
+        self._room = asyncio.Event()  # the pipe waits for this while the backlog is full
+        self._waiter: asyncio.Future[None] | None = None
+        self._beat = later(HEARTBEAT, self._on_beat)
+        spawn(self._pipe(body))
+
+    @property
+    def is_spent(self) -> bool:
+        return self._ended and not self._pieces
+
+    async def next(self) -> str:
+        """The next text; an empty one every few seconds, so that the caller can see silence."""
+        if self._pieces:
+            await asyncio.sleep(0)  # lets the page paint, and the person type
+        elif not self._ended:
+            self._waiter = asyncio.get_event_loop().create_future()
+            await self._waiter
+        taken, room = [], SLICE
+        while self._pieces and len(self._pieces[0]) <= room:
+            taken.append(self._pieces.popleft())
+            room -= len(taken[-1])
+        self._size -= SLICE - room
+        self._delivered = monotonic() if taken else 0
+        if self._size < BACKLOG:
+            self._room.set()
+        return "".join(taken)
+
+    def close(self) -> None:
+        """Abort the request too: that is what ends the pipe."""
+        self._beat.cancel()
+        self._size = 0
+        self._room.set()
+
+    async def _pipe(self, body: Js) -> None:
+        take = create_proxy(self._take)
+        try:
+            text = body.pipeThrough(js.TextDecoderStream.new())
+            await text.pipeTo(js.WritableStream.new(write=take))
+        except JsException:
+            self.broke = True
+        take.destroy()
+        self._ended = True
+        self._wake()
+
+    def _take(self, text: str, _: Js) -> Js:
+        self._pieces.extend(text[at : at + SLICE] for at in range(0, len(text), SLICE))
+        self._size += len(text)
+        self.heard = monotonic()
+        wait = self._delivered + PACE - self.heard
+        # Not only by timer: a hidden tab's timers may be a minute late.
+        if wait <= 0 or self._size >= SLICE:
+            self._wake()
+        elif not self._is_timed:
+            self._is_timed = True
+            later(wait, self._on_time)
+        if self._size < BACKLOG:
+            return None
+        self._room.clear()
+        return self._room.wait()
+
+    def _on_time(self) -> None:
+        self._is_timed = False
+        if self._pieces:
+            self._wake()
+
+    def _on_beat(self) -> None:
+        self._beat = later(HEARTBEAT, self._on_beat)
+        self._wake()
+
+    def _wake(self) -> None:
+        if self._waiter and not self._waiter.done():
+            self._waiter.set_result(None)

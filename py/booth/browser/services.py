@@ -1,0 +1,28 @@
+"""What every conversation of a page shares."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from booth.browser.database import Database
+from booth.browser.extension import Extension
+from booth.browser.library import Library
+from booth.browser.tabs import Tabs
+from booth.browser.transport import Network
+from booth.chat.problems import Problem
+
+if TYPE_CHECKING:
+    from booth.browser.conversation import Conversation
+
+
+@dataclass
+class Services:
+    database: Database
+    library: Library
+    tabs: Tabs
+    network: Network
+    extension: Extension
+    on_change: Callable[["Conversation"], None]
+    on_conflict: Callable[["Conversation"], None]
+    complain: Callable[[Problem], None]
+    warn: Callable[[str], None]

@@ -1,0 +1,5 @@
+"""Test an agent through the real page."""
+
+from booth.testing.chat import ChatPage
+
+__all__ = ["ChatPage"]

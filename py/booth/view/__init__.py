@@ -1,0 +1,1 @@
+"""State in, keyed and escaped markup out. Nothing here touches the DOM."""

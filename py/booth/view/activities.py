@@ -1,0 +1,70 @@
+"""Activities: the service line's route and ticket, progress, and any other kind as its data."""
+
+from collections.abc import Callable
+
+from booth.chat.items import Entry
+from booth.markup import Markup, Node, box, h
+from booth.view.controls import disclosure
+from booth.view.handles import handle_of
+from booth.view.scene import Scene
+from booth.view.values import as_text, listing, pretty
+from booth.view.words import Words
+from booth.wire.tolerance import JsonObject
+
+
+def activity(entry: Entry, scene: Scene) -> Node:
+    kind, content = entry.fields["activityType"], entry.fields["content"]
+    key = f"activity {handle_of(entry.key)}"
+    if scene.renderers.knows(entry):
+        return scene.renderers.draw(entry)
+    if kind in _KNOWN and (drawn := _KNOWN[kind](content, scene.t)):
+        return drawn
+    is_open = scene.opened.get(key, True)
+    head = disclosure(key, is_open, "tool-head", h("code", kind))
+    data = listing("content", pretty(content), kind) if is_open else None
+    return box(
+        "div", "card", head, data and box("div", "", data, class_="tool-details"), class_="tool"
+    )
+
+
+def _route(content: JsonObject, t: Words) -> Markup | None:
+    if not isinstance(route := content.get("route"), str):
+        return None
+    words = {
+        "order": t("Order"),
+        "refund": t("Refund"),
+        "knowledge": t("Knowledge"),
+        "human": t("Human"),
+    }
+    badge = h("span", words.get(route, route), class_="badge", data_route=route)
+    return h("p", badge, h("span", as_text(content.get("reason"))), class_="route")
+
+
+def _handoff(content: JsonObject, t: Words) -> Markup | None:
+    if "ticketId" not in content:
+        return None
+    facts = (
+        (t("Reason"), content.get("reason")),
+        (t("Summary"), content.get("userSummary")),
+        (t("Recent conversation"), content.get("recentTranscript")),
+    )
+    head = h("b", t("Handed to a person")), h("code", as_text(content["ticketId"]))
+    rows = ((h("dt", label), h("dd", as_text(value))) for label, value in facts if value)
+    return h("div", h("div", head, class_="card-head"), h("dl", rows), class_="card ticket")
+
+
+def _progress(content: JsonObject, t: Words) -> Markup | None:
+    done, total = content.get("done"), content.get("total")
+    if not isinstance(done, int) or not isinstance(total, int) or content.keys() - _PROGRESS:
+        return None
+    title = as_text(content.get("title")) or t("Progress")
+    head = h("div", h("b", title), h("span", f"{done} / {total}"), class_="card-head")
+    return h("div", head, h("progress", value=done, max=total, aria_label=title), class_="card")
+
+
+_PROGRESS = {"title", "done", "total"}
+_KNOWN: dict[str, Callable[[JsonObject, Words], Markup | None]] = {
+    "route": _route,
+    "handoff": _handoff,
+    "progress": _progress,
+}

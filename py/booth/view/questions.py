@@ -1,0 +1,146 @@
+"""What the agent asks of the person: approvals, and forms made from a schema."""
+
+from booth.chat.forms import ALLOW_BY_DEFAULT, DENY_BY_DEFAULT, WHOLE, Field, Form, form_of
+from booth.chat.items import Call
+from booth.chat.thread import Question
+from booth.markup import Box, Markup, Node, box, h
+from booth.view.controls import button, disclosure
+from booth.view.handles import handle_of
+from booth.view.scene import Scene
+from booth.view.values import as_text, indented, listing, pretty
+from booth.view.words import Words
+
+
+def has_expired(question: Question, now: float) -> bool:
+    return question.decision == "expired" or (not question.decision and 0 < question.expires <= now)
+
+
+def question_card(question: Question, call: Call | None, scene: Scene) -> Box:
+    t, form, handle = scene.t, form_of(question), handle_of(question.interrupt["id"])
+    is_approval = bool(form.consent or form.free)
+    title = t("Approval needed") if is_approval else t("The agent has a question")
+    expired = has_expired(question, scene.now)
+    decisions = {
+        "allowed": t("Allowed"),
+        "denied": t("Denied"),
+        "answered": t("Answered"),
+        "dismissed": t("Declined"),
+    }
+    state = t("Expired") if expired else decisions.get(question.decision, "")
+    if question.expires and not state:
+        state = t("Expires in {time}", time=t.elapsed(question.expires - scene.now + 0.999))
+    head = h("div", h("b", title), h("span", state, class_="countdown"), class_="card-head")
+    is_open = not expired and not question.decision
+    body = [*_subject(question, call, form, is_open, scene)]
+    if is_open:
+        body += _inputs(form, t)
+        if complaint := scene.complaints.get(handle):
+            body.append(
+                box("p", "complaint", h("span", complaint), class_="complaint", role="alert")
+            )
+        yes, no = (t("Allow"), t("Deny")) if is_approval else (t("Submit"), t("Decline"))
+        # Allow is no submit button: Enter, pressed after typing a reason to deny, must not allow.
+        accept = (
+            button(yes, "accept", "primary") if is_approval else h("button", yes, class_="primary")
+        )
+        body.append(box("div", "buttons", button(no, "refuse"), accept, class_="buttons"))
+    elif expired and not question.decision and question.channel != "held":
+        hint = h("span", t("Nothing was allowed."), class_="hint")
+        body.append(box("div", "buttons", hint, button(t("Continue"), "refuse"), class_="buttons"))
+    return box(
+        "form",
+        f"question {handle}",
+        head,
+        *body,
+        class_="card question" if is_open else "card question settled",
+        aria_label=title,
+        data_key=handle,
+        data_submit=None if is_approval else "accept",
+    )
+
+
+def _subject(
+    question: Question, call: Call | None, form: Form, is_open: bool, scene: Scene
+) -> list[Node]:
+    t, interrupt = scene.t, question.interrupt
+    nodes: list[Node] = [h("p", interrupt["message"])] if interrupt.get("message") else []
+    langgraph = interrupt.get("metadata", {}).get("langgraph")
+    raw = langgraph.get("raw") if isinstance(langgraph, dict) else None
+    if isinstance(raw, dict) and raw.keys() - {"message", "toolCallId", "responseSchema"}:
+        nodes.append(listing("raw", pretty(raw), t("Details")))
+    elif not nodes and not call:
+        nodes.append(h("p", interrupt["reason"]))
+    if not call:
+        return nodes
+    key, arguments = f"edit {handle_of(interrupt['id'])}", indented(str(call.arguments))
+    editing = is_open and scene.opened.get(key, False)
+    label = t("Undo edits") if editing else t("Edit arguments")
+    toggle = disclosure(key, editing, "quiet", label) if is_open and form.editable else None
+    nodes.append(h("div", h("code", call.name), toggle, class_="subject"))
+    if editing:
+        rows = min(arguments.count("\n") + 1, 12)
+        field = h("textarea", arguments, name="arguments", aria_label=t("Arguments"), rows=rows)
+        nodes.append(box("div", "editor", field, class_="json"))
+    elif arguments:
+        nodes.append(listing("arguments", arguments, t("Arguments")))
+    return nodes
+
+
+def _inputs(form: Form, t: Words) -> list[Node]:
+    fields = [_field(field, t) for field in form.fields]
+    if form.reason:
+        fields.append(_labelled(t("Reason, if you deny"), h("input", name="reason")))
+    if form.free:
+        fields += [
+            h("p", t("The agent did not say what answer it expects."), class_="hint"),
+            _labelled(t("Sent if you allow"), h("input", name="allow", value=ALLOW_BY_DEFAULT)),
+            _labelled(t("Sent if you deny"), h("input", name="deny", value=DENY_BY_DEFAULT)),
+        ]
+    return [box("div", "fields", *fields, class_="fields")] if fields else []
+
+
+def _labelled(label: str, control: Markup, about: str = "") -> Markup:
+    return h("label", h("span", label), control, h("small", about) if about else None)
+
+
+def _field(field: Field, t: Words) -> Markup:
+    schema, name = field.schema, f"field:{field.name}"
+    label = as_text(schema.get("title")) or (
+        t("Your answer") if field.name == WHOLE else field.name
+    )
+    about, default = as_text(schema.get("description")), schema.get("default")
+    common = {"name": name, "required": field.required}
+    if field.kind == "boolean":
+        tick = h("input", type="checkbox", name=name, checked=default is True)
+        return h(
+            "label", tick, h("span", label), h("small", about) if about else None, class_="tick"
+        )
+    if field.kind == "choices":
+        ticks = (
+            h("label", h("input", type="checkbox", name=name, value=at), as_text(o), class_="tick")
+            for at, o in enumerate(field.options)
+        )
+        return h("fieldset", h("legend", label), ticks)
+    if field.kind == "choice":
+        options = (
+            h("option", as_text(option), value=at, selected=option == default)
+            for at, option in enumerate(field.options)
+        )
+        control = h("select", h("option", t("Choose…"), value=""), options, **common)
+    elif field.kind == "json":
+        control = h("textarea", "" if default is None else pretty(default), class_="json", **common)
+    elif field.kind == "text":
+        kinds = {"email": "email", "uri": "url", "date": "date"}
+        control = h(
+            "input",
+            type=kinds.get(as_text(schema.get("format")), "text"),
+            value=default,
+            minlength=schema.get("minLength"),
+            maxlength=schema.get("maxLength"),
+            **common,
+        )
+    else:
+        limits = {"min": schema.get("minimum"), "max": schema.get("maximum")}
+        step = 1 if field.kind == "integer" else "any"
+        control = h("input", type="number", value=default, step=step, **limits, **common)
+    return _labelled(label, control, about)

@@ -1,0 +1,62 @@
+"""All that drawing depends on, besides the thread."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from time import perf_counter
+from typing import Generic, Protocol, TypeVar
+
+from booth.chat.items import Call, Entry, Signal
+from booth.markdown import Options
+from booth.markup import Markup
+from booth.settings import Settings
+from booth.view.words import Words
+
+T = TypeVar("T")
+
+
+class Renderers(Protocol):
+    """The user's own, from `--app`."""
+
+    def knows(self, subject: Call | Entry | Signal) -> bool: ...
+
+    def draw(self, subject: Call | Entry | Signal) -> Markup: ...
+
+
+@dataclass
+class Scene:
+    t: Words
+    settings: Settings
+    markdown: Options
+    renderers: Renderers
+    now: float = 0
+    opened: dict[str, bool] = field(default_factory=dict)  # what the person folded or unfolded
+    complaints: dict[str, str] = field(default_factory=dict)  # about a form, by its key
+    editing: str = ""  # the key of the message that is being edited
+    can_branch: bool = True
+    revision: int = 0  # grows when any of the above changes, or more can be drawn
+    deadline: float = 0
+    behind: bool = False  # this frame left something for the next
+
+    def out_of_time(self) -> bool:
+        return perf_counter() > self.deadline
+
+
+class Paced(Generic[T]):
+    """A drawing that costs as much as its source is large, and so must not be redone per delta.
+
+    While the source keeps changing, it gets at most a tenth of the time.
+    """
+
+    def __init__(self) -> None:
+        self._last: tuple[object, T] | None = None
+        self._due = 0.0
+        self.stale = False
+
+    def get(self, source: object, draw: Callable[[], T], settled: bool) -> T:
+        began = perf_counter()
+        if self._last is None or (self._last[0] is not source and (settled or began > self._due)):
+            self._last = source, draw()
+            cost = perf_counter() - began
+            self._due = began + 10 * cost if cost > 0.002 else 0
+        self.stale = self._last[0] is not source
+        return self._last[1]

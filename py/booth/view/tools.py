@@ -1,0 +1,103 @@
+"""A tool call: its card, and what it puts on show outside the card."""
+
+from booth.chat.items import Call, Status
+from booth.markup import Box, Markup, Node, box, h
+from booth.view.controls import disclosure
+from booth.view.data_cards import data_card
+from booth.view.scene import Paced, Scene
+from booth.view.values import indented, listing, media_of, pretty
+from booth.view.words import Words
+from booth.wire.messages import text_of
+
+GLIMPSE = 120  # characters of the arguments and the result that a closed card shows
+
+
+def status_badge(status: Status, t: Words, expired: bool = False) -> Markup:
+    labels = {
+        "arriving": t("Preparing"),
+        "running": t("Running"),
+        "waiting": t("Waiting"),
+        "done": t("Done"),
+        "failed": t("Failed"),
+        "denied": t("Denied"),
+        "cancelled": t("Cancelled"),
+    }
+    return h("span", t("Expired") if expired else labels[status], class_=f"status {status}")
+
+
+class ToolCard:
+    """`place` tells this call from any other: ids may come again in later turns."""
+
+    def __init__(self, place: str, scene: Scene) -> None:
+        self._place, self._scene = place, scene
+        self._arguments: Paced[Box] = Paced()
+        self._custom: Paced[Markup] = Paced()
+        self._drawn: tuple[Call, int] | None = None
+        self.card = box("div", place)
+        self.exhibits: tuple[Node, ...] = ()
+
+    def update(self, call: Call) -> None:
+        scene = self._scene
+        if self._drawn and self._drawn[0] is call and self._drawn[1] == scene.revision:
+            return
+        self._arguments.stale = False
+        self.card, self.exhibits = self._card(call), self._exhibits(call)
+        behind = self._arguments.stale or self._custom.stale
+        self._drawn = None if behind else (call, scene.revision)
+        scene.behind |= behind
+
+    def _card(self, call: Call) -> Box:
+        t, key = self._scene.t, f"tool {self._place}"
+        is_open = self._scene.opened.get(key, False)
+        took = call.ended - call.began if call.began and call.status in ("done", "failed") else 0
+        head = disclosure(
+            key,
+            is_open,
+            "tool-head",
+            h("code", call.name),
+            h("span", "" if is_open else _glimpse(*call.arguments.pieces[:8]), class_="glimpse"),
+            h("span", t.duration(took), class_="took") if took >= 0.001 else None,
+            status_badge(call.status, t, expired=call.decision == "expired"),
+        )
+        result = None if call.result is None else text_of(call.result)
+        if is_open:
+            rest: Node | None = self._details(call, result)
+        else:
+            seen = _glimpse(call.error if call.status == "failed" and call.error else result or "")
+            rest = h("p", seen, class_="glimpse observation") if seen else None
+        role = {"data_role": "tool", "data_status": call.status}
+        return box("div", self._place, head, rest, class_="tool", **role)
+
+    def _details(self, call: Call, result: str | None) -> Box:
+        t, whole = self._scene.t, call.status != "arriving"
+        arguments = self._arguments.get(
+            call.arguments if not whole else call,
+            lambda: listing("arguments", indented(str(call.arguments), whole), t("Arguments")),
+            settled=whole,
+        )
+        parts: list[Node] = [h("p", t("Arguments"), class_="label"), arguments]
+        for label, text in (
+            (t("As you edited them"), None if call.edited is None else pretty(call.edited)),
+            (t("Result"), result and indented(result)),
+            (t("Error"), call.error if call.error != result else None),
+        ):
+            if text:
+                parts += [h("p", label, class_="label"), listing(label, text, label)]
+        return box("div", "details", *parts, class_="tool-details")
+
+    def _exhibits(self, call: Call) -> tuple[Node, ...]:
+        scene, custom = self._scene, None
+        if scene.renderers.knows(call):
+            source, settled = (call, scene.revision), call.status != "arriving"
+            custom = self._custom.get(source, lambda: scene.renderers.draw(call), settled)
+        shown = {
+            "custom": custom,
+            "table": data_card(call, self._place, scene),
+            "media": media_of(call.result, scene),
+        }
+        return tuple(box("div", f"{kind} {self._place}", n) for kind, n in shown.items() if n)
+
+
+def _glimpse(*pieces: str) -> str:
+    start = "".join(piece[: GLIMPSE + 1] for piece in pieces)
+    return " ".join(start[:GLIMPSE].split()) + "…" * (len(start) > GLIMPSE)
