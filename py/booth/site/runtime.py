@@ -29,6 +29,9 @@ SCRIPTS: dict[str, tuple[str, dict[str, str]]] = {
             # The same for extension modules, whose tables nobody needs to look through.
             "return asyncLoad(libFile)": "return Module.compiledLibraries[libName]",
             "updateTableMap(tableBase,metadata.tableSize);": "",
+            # This throws and catches. With the script's one huge function on the stack, an
+            # attached debugger would have V8 parse all of that again.
+            "FS.staticInit();": "await new Promise(r=>queueMicrotask(()=>r(FS.staticInit())));",
             # It would compile a wrapper for each of 274 OpenGL functions.
             "if(entry.value==-1){": 'if(entry.value==-1&&!symName.startsWith("emscripten_gl")){',
             # The same objects, without waking Python's compiler.
@@ -52,7 +55,7 @@ SCRIPTS: dict[str, tuple[str, dict[str, str]]] = {
             # Its plugins: even if switched off, they are fetched on behalf of MicroPython.
             "of Object.entries(Ns)": "of []",
             # To word the error that this test throws, V8 would parse the whole script again.
-            "new _r(4,{maxByteLength:8})": "if(!_r)throw 0;new _r(4,{maxByteLength:8})",
+            "try{new _r(4,{maxByteLength:8})}catch(e){": "if(!_r){",
             'console.debug("[pyscript/main] PyScript Ready")': "0",
             # What its core.js does, which saves a request.
             "No as e,": "No as hooks,",

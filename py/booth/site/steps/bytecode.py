@@ -32,6 +32,19 @@ DEFERRED = {
     ),
     "dis.py": "COMPILER_FLAG_NAMES = " + repr(dis.COMPILER_FLAG_NAMES),
     "socket.py": "from _socket import AF_INET6, AF_UNSPEC, AI_PASSIVE, TCP_NODELAY",
+    "sysconfig/__init__.py": """
+def get_config_var(name):
+    return "" if name == "TZPATH" else __import__(__name__).get_config_vars().get(name)
+""",
+    "html/entities.py": """
+class _Late:
+    def __contains__(self, name): return name in self.table()
+    def __getitem__(self, name): return self.table()[name]
+    def __iter__(self): return iter(self.table())
+    def __getattr__(self, name): return getattr(self.table(), name)
+    def table(self): return __getattr__("html5") if html5 is self else html5
+html5 = _Late()
+""",
     "subprocess.py": "PIPE, STDOUT, DEVNULL = -1, -2, -3",
     "pyodide/_package_loader.py": f"""
 from pathlib import PosixPath
@@ -58,7 +71,7 @@ def sources() -> Iterator[tuple[str, bytes]]:
 
 
 def stand_ins() -> dict[str, str]:
-    """For modules that would read files or open sockets, of which the page has none."""
+    """For modules that would read files, open sockets, or copy a large table."""
     symbols = runpy.run_path(str(PACKAGES / "latex2mathml/symbols_parser.py"))["SYMBOLS"]
     return {
         "asyncio/unix_events.py": """
@@ -67,6 +80,13 @@ from .events import _BaseDefaultEventLoopPolicy as _DefaultEventLoopPolicy
 __all__ = ("EventLoop", "SelectorEventLoop")
 """,
         "latex2mathml/__init__.py": "",
+        "markdown_it/common/entities.py": """
+from html.entities import html5
+class Entities:
+    def __contains__(self, name): return f"{name};" in html5
+    def __getitem__(self, name): return html5[f"{name};"]
+entities = Entities()
+""",
         "latex2mathml/symbols_parser.py": f"SYMBOLS = {symbols!r}\nconvert_symbol = SYMBOLS.get",
         "pydantic/plugin/_loader.py": "def get_plugins(): return ()",
     }

@@ -20,12 +20,7 @@ USED_LATE = """
     encodings.utf_16 encodings.utf_16_be encodings.utf_16_le encodings.utf_8_sig
     pydantic.errors pydantic.type_adapter pyodide.ffi pyodide.webloop random rpds traceback
 """
-UNTYPED = (
-    "/lib/markdown_it/",
-    "/lib/mdit_py_plugins/",
-    "/lib/pydantic",
-    "/lib/typing_",
-)
+UNTYPED = ("/lib/markdown_it/", "/lib/mdit_py_plugins/", "/lib/pydantic", "/lib/typing_", "py/")
 
 
 class Extensions:
@@ -62,7 +57,7 @@ def main() -> None:
     finder.code = {name: entry for name, entry in code.items() if name not in sys.modules}
     finder.homes = {name: home for name, home in job["homes"].items() if name not in sys.modules}
     result = {"imported": list(sys.modules), "recordings": recordings}
-    Path("/output/result").write_bytes(marshal.dumps(result))  # type: ignore[arg-type]
+    Path("/output/result").write_bytes(marshal.dumps(result))
 
 
 def tidy() -> None:
