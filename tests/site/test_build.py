@@ -1,0 +1,130 @@
+import gzip
+import json
+import marshal
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+import zstandard
+
+from booth.site import BuildError, export
+from booth.site.build import build_site
+from booth.site.cache import cached
+from booth.site.extras import site_extras
+
+
+def append(file, text):
+    file.write_text(file.read_text("utf-8") + text, "utf-8")
+
+
+def asset(site, name):
+    stem, extension = name.split(".")
+    (file,) = site.glob(f"assets/{stem}.??????????.{extension}")
+    return file
+
+
+def test_only_an_edit_to_the_page_makes_a_new_build(checkout):
+    first = build_site(checkout)
+    append(checkout / "py/booth/server/__init__.py", "# not for the page\n")
+    (checkout / "py/booth/markup.py").touch()
+    assert build_site(checkout) == first
+
+    append(checkout / "py/booth/browser/main.py", "EDIT = 'a new constant'\n")
+    second = build_site(checkout)
+    assert b"a new constant" in asset(second, "memory.bin").read_bytes()
+    assert b"a new constant" not in asset(first, "memory.bin").read_bytes()
+    assert asset(second, "python.wasm").name == asset(first, "python.wasm").name
+
+
+def test_a_failed_import_gives_its_traceback(checkout):
+    (checkout / "py/booth/browser/main.py").write_text("\nimport booth.server\n")
+    with pytest.raises(BuildError, match=r"(?s)browser/main.py\", line 2.*named 'booth.server'"):
+        build_site(checkout)
+
+
+def test_the_compressed_copies_equal_their_files(probe_site):
+    for file in (probe_site / "index.html", asset(probe_site, "memory.bin")):
+        content = file.read_bytes()
+        assert gzip.decompress(file.with_name(f"{file.name}.gz").read_bytes()) == content
+        assert zstandard.decompress(file.with_name(f"{file.name}.zst").read_bytes()) == content
+
+
+def test_the_library_repeats_nothing_of_the_snapshot(probe_site):
+    modules = marshal.loads(asset(probe_site, "library.bin").read_bytes())["code"]
+    assert "statistics" in modules
+    assert "asyncio" not in modules
+
+
+def test_callers_at_the_same_time_share_one_whole_build(tmp_path, monkeypatch):
+    monkeypatch.setenv("BOOTH_CACHE", str(tmp_path))
+    made = []
+
+    def make(folder):
+        made.append(folder)
+        time.sleep(0.05)  # a build takes a while
+        (folder / "file").write_text("whole")
+
+    with ThreadPoolExecutor(8) as pool:
+        texts = pool.map(lambda _: (cached("kind", "key", make) / "file").read_text(), range(8))
+    assert (list(texts), len(made)) == (["whole"] * 8, 1)
+
+
+def test_old_builds_go_unless_a_live_process_has_one(tmp_path, monkeypatch):
+    monkeypatch.setenv("BOOTH_CACHE", str(tmp_path))
+    holder = "from booth.site.cache import cached; print(cached('kind', 'held', id)); input()"
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+
+    def after_building(keys):
+        for key in keys:
+            cached("kind", key, id, keep=1)
+        return {path.name for path in (tmp_path / "kind").iterdir() if path.is_dir()}
+
+    with subprocess.Popen([sys.executable, "-u", "-c", holder], **pipes) as server:
+        server.stdout.readline()
+        assert after_building("abc") == {"held", "b", "c"}
+        server.kill()
+    assert after_building("d") == {"c", "d"}
+
+
+@pytest.fixture
+def export_to(tmp_path, monkeypatch):
+    site = tmp_path / "site"
+    (site / "assets").mkdir(parents=True)
+    (site / "index.html").write_text("page")
+    (site / "assets/a.1.js").write_text("one")
+    monkeypatch.setattr(export, "ensure_site", lambda: site)
+    return tmp_path / "out"
+
+
+def test_a_second_export_replaces_its_own_files_and_no_others(export_to):
+    export.export_site(export_to, {"settings.json": b"1", "app.py": b"app"})
+    (export_to / "assets/logo.png").write_text("mine")
+    site = export.ensure_site()
+    (site / "assets/a.1.js").rename(site / "assets/a.2.js")
+    export.export_site(export_to, {"settings.json": b"2"})
+    names = {file.name for file in export_to.rglob("[!.]*.*")}
+    assert names == {"index.html", "settings.json", "a.2.js", "logo.png"}
+    assert (export_to / "settings.json").read_text() == "2"
+
+
+@pytest.mark.parametrize("name", ["index.html", "settings.json"])
+def test_an_export_never_overwrites_what_a_person_wrote(export_to, name):
+    export.export_site(export_to, {"settings.json": b"1"})
+    (export_to / name).write_text("mine")
+    with pytest.raises(BuildError, match=name):
+        export.export_site(export_to, {"settings.json": b"2"})
+    assert (export_to / name).read_text() == "mine"
+
+
+def test_the_settings_name_the_app(tmp_path):
+    (tmp_path / "mine.py").write_text("x = 1")
+    extras = site_extras({"title": "展台"}, tmp_path / "mine.py", [])
+    assert json.loads(extras.pop("settings.json")) == {"title": "展台", "app": "app.py"}
+    assert extras == {"app.py": b"x = 1"}
+
+
+def test_a_package_with_compiled_code_is_refused():
+    with pytest.raises(BuildError, match=r"(?s)psycopg2-binary.*pure.Python"):
+        site_extras({}, None, ["psycopg2-binary"])

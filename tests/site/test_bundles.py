@@ -1,0 +1,107 @@
+import pytest
+
+from booth.markdown.languages import LANGUAGES
+from booth.site.extras import site_extras
+
+
+@pytest.fixture
+def python(tab, host):
+    tab.goto(host.url)
+    tab.wait_for_selector("html[data-run=idle]")
+    host.requests.clear()
+    return lambda code: tab.evaluate("code => booth.run(code)", code)
+
+
+def bundles_fetched(host):
+    return {name.split("/")[1].split(".")[0] for name in host.requests if ".bin" in name} - {"head"}
+
+
+def test_two_visits_draw_different_random_numbers(tab, python):
+    first = python("import random; random.random()")
+    tab.reload()
+    tab.wait_for_selector("html[data-run=idle]")
+    assert python("import random; random.random()") != first
+
+
+def test_reporting_errors_needs_no_download(python, host):
+    report = python("""
+import asyncio, datetime, json, traceback, uuid
+from pydantic import TypeAdapter
+from booth.settings import Settings
+try:
+    async with asyncio.timeout(5):
+        TypeAdapter(Settings).validate_json('{"debug": [1]}')
+except ValueError as error:
+    report = "".join(traceback.format_exception(error)) + error.json()
+try:
+    json.lods
+except AttributeError:
+    report += traceback.format_exc()
+"\\ud83d\\ude00".encode("utf-16", "surrogatepass"), uuid.uuid4(), datetime.datetime.now().ctime()
+report
+""")
+    assert "bool_type" in report
+    assert "Did you mean" in report
+    assert bundles_fetched(host) == set()
+
+
+def test_an_import_that_nobody_foresaw_still_works(python, host):
+    assert python("import statistics; statistics.mean([1, 2])") == 1.5
+    assert bundles_fetched(host) == {"library"}
+
+
+def test_the_legacy_codecs_come_back_whole(python):
+    codecs = ["gb18030", "big5hkscs", "cp932", "euc_jp", "cp949"]
+    code = f"""
+from zlib import crc32
+text = "".join(map(chr, range(0x4E00, 0xD7A4)))
+result = [crc32(text.encode(name, "replace").decode(name).encode()) for name in {codecs}]
+result
+"""
+    here = {}
+    exec(code, here)
+    assert python(code) == here["result"]
+
+
+def test_every_lexer_works_without_compiling_a_pattern(python, host):
+    result = python("""
+import sys
+from booth.browser import bundles
+from booth.markdown.languages import LANGUAGES
+assert not bundles.loaded("booth.markdown.math")
+await bundles.load("booth.markdown.math")
+assert bundles.loaded("booth.markdown.math")
+compiled, compile_slowly, tokens = [], bundles._compile_slowly, {}
+bundles._compile_slowly = lambda *given: compiled.append(given[0]) or compile_slowly(*given)
+for alias, (module, name) in LANGUAGES.items():
+    await bundles.load(module)
+    lexer = getattr(sys.modules[module], name)()
+    tokens[alias] = len(list(lexer.get_tokens('x = f("a") <script>b()</script><style>c{}</style>')))
+{"compiled": compiled, "tokens": tokens}
+""")
+    assert result["compiled"] == []
+    assert result["tokens"].keys() == LANGUAGES.keys()
+    assert result["tokens"]["python"] > 10
+    assert "library" not in bundles_fetched(host)
+
+
+def test_a_failed_download_can_be_tried_again(python, host):
+    load = "from booth.browser import bundles; await bundles.load('booth.markdown.highlight')"
+    host.replaced["assets/booth.markdown.highlight"] = None
+    with pytest.raises(Exception, match="HTTP 404"):
+        python(load)
+    host.replaced.clear()
+    assert python(f"{load}; bundles.loaded('booth.markdown.highlight')")
+
+
+def test_an_app_gets_the_library_pyscript_and_its_own_packages(python, host):
+    host.replaced["packages.zip"] = site_extras({}, None, ["humanize"])["packages.zip"]
+    assert python("""
+from booth.browser import bundles
+await bundles.load_packages("packages.zip")
+import humanize, pydantic, pyscript, sqlite3
+class Link(pydantic.BaseModel):
+    url: pydantic.HttpUrl
+[humanize.intcomma(12345), Link(url="http://a.example").url.host, pyscript.config["name"],
+ sqlite3.connect(":memory:").execute("select 1 + 1").fetchone()[0]]
+""") == ["12,345", "a.example", "Booth", 2]
