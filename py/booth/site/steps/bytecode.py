@@ -8,8 +8,9 @@ from collections.abc import Iterator
 from importlib.util import MAGIC_NUMBER
 from pathlib import Path
 
-from east_asian import tables
 from pyodide._package_loader import DSO_DIR, SITE_PACKAGES
+
+from .east_asian import tables
 
 PACKAGES = Path("/runtime/packages")
 OF_NO_USE = (

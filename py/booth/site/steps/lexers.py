@@ -6,7 +6,7 @@ from functools import partial
 from importlib import import_module
 from pathlib import Path
 
-from recording import record
+from .recording import record
 
 
 def delegates(action: object) -> set[type]:

@@ -11,7 +11,7 @@ from importlib.machinery import ExtensionFileLoader, ModuleSpec
 from pathlib import Path
 from types import FunctionType
 
-from recording import record
+from .recording import record
 
 # Imported only when something happens: an error is formatted, a huge number is read, and so on.
 # Whatever is missing here still works, at the price of fetching the whole library.
@@ -78,7 +78,7 @@ def tidy() -> None:
             module.__loader__ = finder
             if module.__spec__:
                 module.__spec__.loader = finder
-        if name in ("page", "recording"):
+        if name.partition(".")[0] == __package__:
             del sys.modules[name]
     # Each annotated function carries a second function, which only a type checker would call.
     for function in gc.get_objects():

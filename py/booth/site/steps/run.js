@@ -32,10 +32,10 @@ for (const [name, root] of Object.entries({ steps, runtime, output, input })) {
 for (const name of EXTENSIONS) pyodide.FS.writeFile(`/lib/${name}.so`, "");
 
 try {
-  pyodide.runPython("import sys; sys.path.insert(0, '/steps')");
-  pyodide.runPython(`__import__("${step}").main()`);
+  pyodide.runPython("import sys; sys.path.insert(0, '/')");
+  pyodide.runPython(`__import__("steps.${step}").${step}.main()`);
   if (step === "page") {
-    pyodide.runPython("sys.modules['page'].tidy()");
+    pyodide.runPython("sys.modules['steps.page'].tidy()");
     const { head, memory } = snapshotter.take(pyodide);
     Deno.writeFileSync(`${output}/head.bin`, head);
     Deno.writeFileSync(`${output}/memory.bin`, memory);

@@ -1,0 +1,1 @@
+"""Scripts of the build that run in Pyodide, under Deno."""
