@@ -18,6 +18,9 @@ class ConsoleTap:
     def requested(self, thread: Thread, url: str, headers: dict[str, str], body: str) -> None:
         js.console.log(f"[booth] {'POST' if body else 'GET'} {url}")
 
+    def chunk(self, run_id: str, text: str) -> None:
+        """DevTools' Network tab shows these."""
+
     def read(self, run_id: str, text: str, decoded: Decoded[Event]) -> None:
         if len(decoded.events) > ONE_BY_ONE:
             listed = dump_json(decoded.events).replace('},{"type":', '},\n{"type":')

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections import deque
+from collections.abc import Callable
 from time import monotonic
 
 import js
@@ -18,7 +19,8 @@ HEARTBEAT = 2  # seconds
 class TextBody:
     """The text is piped to it: an await for each of 200 reads a second would cost too much."""
 
-    def __init__(self, body: Js) -> None:
+    def __init__(self, body: Js, on_chunk: Callable[[str], None] | None = None) -> None:
+        self._on_chunk = on_chunk
         self.heard = monotonic()
         self.broke = False
         self._pieces: deque[str] = deque()
@@ -69,6 +71,8 @@ class TextBody:
         self._wake()
 
     def _take(self, text: str, _: Js) -> Js:
+        if self._on_chunk:
+            self._on_chunk(text)
         self._pieces.extend(text[at : at + SLICE] for at in range(0, len(text), SLICE))
         self._size += len(text)
         self.heard = monotonic()

@@ -44,6 +44,9 @@ class Tap(Protocol):
 
     def requested(self, thread: Thread, url: str, headers: dict[str, str], body: str) -> None: ...
 
+    def chunk(self, run_id: str, text: str) -> None:
+        """One read from the network. `read` follows, for several at once or for part of one."""
+
     def read(self, run_id: str, text: str, decoded: Decoded[Event]) -> None:
         """`decoded` is changed after this call: keep the text, not the events."""
 
@@ -162,7 +165,7 @@ class Connection:
         if kind not in ("text/event-stream", "text/plain", ""):
             return Closed(run.id, "content-type", kind)
         self._driver.dispatch(Connected(run.id, is_gateway))
-        body = TextBody(response.body)
+        body = TextBody(response.body, self._on_chunk)
         try:
             return await self._read(body)
         finally:
@@ -187,6 +190,10 @@ class Connection:
             return Closed(run.id, "ended") if self._run.phase == "ended" else None
         fault = self._deliver("", reader.close(), "")
         return fault or Closed(run.id, "dropped" if body.broke else "ended")
+
+    def _on_chunk(self, text: str) -> None:
+        for tap in self._network.taps:
+            tap.chunk(self._run_id, text)
 
     def _deliver(self, text: str, decoded: Decoded[Event], cursor: str) -> Closed | None:
         run = self._run

@@ -28,7 +28,7 @@ class ChatPage:
         return self
 
     def ask(self, text: str) -> dict[str, Any]:
-        """Sends a message, waits until the agent is done or asks something, and gives the thread."""
+        """Sends a message, and gives the thread once the agent is done or asks something."""
         return self.send(text).settled()
 
     def settled(self) -> dict[str, Any]:
