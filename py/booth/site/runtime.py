@@ -49,7 +49,7 @@ SCRIPTS: dict[str, tuple[str, dict[str, str]]] = {
         {
             # It opens two databases of its own, and does not start where storage is blocked.
             "no=new y(eo)": "no=new Map",
-            "new i(`${c}@${t}`)": "{sync(){},clear(){},close(){}}",
+            "new h(`${c}@${t}`)": "{sync(){},clear(){},close(){}}",
             # It would search each node that we draw for Python to run, which is slow and unsafe.
             "e.observe(t,{childList:!0,subtree:!0,attributes:!0}),t": "t",
             # Its plugins: even if switched off, they are fetched on behalf of MicroPython.
