@@ -1,0 +1,1 @@
+"""A black-box browser benchmark for AG-UI chat clients. See ../README.md."""
