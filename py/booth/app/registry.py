@@ -1,0 +1,119 @@
+"""`App`: all that one file adds to the page."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Annotated, Any, TypeVar, Unpack, overload
+
+from pydantic import ConfigDict, StringConstraints, TypeAdapter
+
+from booth.app.cards import ToolCard, ValueCard
+from booth.app.elements import ACTION_MARK
+from booth.app.functions import Chat, Function, as_json, plain
+from booth.app.tools import Action, Tool
+from booth.markup import Content
+from booth.settings import DataCard
+
+F = TypeVar("F", bound=Callable[..., Any])
+Draws = TypeVar("Draws", bound=Callable[..., Content])
+Headers = Mapping[str, str]
+GivesHeaders = TypeVar("GivesHeaders", bound=Callable[[], Headers | Awaitable[Headers]])
+T = TypeVar("T")
+
+_HeaderName = Annotated[str, StringConstraints(pattern=r"^[0-9A-Za-z_!#$%&'*+.^`|~-]+$")]
+_HeaderValue = Annotated[str, StringConstraints(pattern=r"^[\t -~]*$")]
+
+
+class App:
+    """Make one in your file. Its decorators return your function as it is."""
+
+    def __init__(self) -> None:
+        self.tools: dict[str, Tool] = {}
+        self.actions: dict[str, Action] = {}
+        self.tool_cards: dict[str, ToolCard] = {}
+        self.activity_cards: dict[str, ValueCard] = {}
+        self.event_cards: dict[str, ValueCard] = {}
+        self.data_cards: dict[str, DataCard] = {}
+        self.contexts: dict[str, Function] = {}
+        self.header_sources: list[Function] = []
+
+    @overload
+    def tool(self, function: F, /) -> F: ...
+    @overload
+    def tool(self, /, *, name: str | None = None, confirm: bool = False) -> Callable[[F], F]: ...
+    def tool(
+        self, function: F | None = None, /, *, name: str | None = None, confirm: bool = False
+    ) -> F | Callable[[F], F]:
+        """Offers a function to the agent. With `confirm`, the person must allow each call."""
+
+        def register(function: F) -> F:
+            tool = Tool(function, name, confirm)
+            _add(self.tools, tool.name, tool)
+            return function
+
+        return register if function is None else register(function)
+
+    def action(self, function: F, /) -> F:
+        """Lets a card's button or form call a function."""
+        action = Action(function)
+        _add(self.actions, action.name, action)
+        setattr(function, ACTION_MARK, action.name)
+        return function
+
+    def tool_card(self, name: str, /) -> Callable[[Draws], Draws]:
+        """Draws each call of that tool, from a `ToolCall`."""
+        return _registering(self.tool_cards, name, ToolCard)
+
+    def activity_card(self, activity_type: str, /) -> Callable[[Draws], Draws]:
+        """Draws each activity of that type, from its content."""
+        return _registering(self.activity_cards, activity_type, ValueCard)
+
+    def event_card(self, name: str, /) -> Callable[[Draws], Draws]:
+        """Draws each custom event of that name, from its value."""
+        return _registering(self.event_cards, name, ValueCard)
+
+    def data_card(self, tool: str, /, **card: Unpack[DataCard]) -> None:
+        """Shows that tool's list-shaped result as a table."""
+        _add(self.data_cards, tool, TypeAdapter(DataCard).validate_python(card))
+
+    def context(self, description: str, /) -> Callable[[F], F]:
+        """Tells the agent what the function returns, at each run. None tells it nothing."""
+        return _registering(self.contexts, description, lambda function: plain(function, takes=0))
+
+    def headers(self, function: GivesHeaders, /) -> GivesHeaders:
+        """Adds what the function returns to each request for the site's own agents."""
+        self.header_sources.append(Function(function))
+        return function
+
+    async def call_tool(
+        self, name: str, arguments: Mapping[str, object], chat: Chat | None = None
+    ) -> str:
+        """For tests: validates and runs a tool as the page would, and gives the agent's text."""
+        return await self.tools[name].run(as_json(arguments), chat or Chat())
+
+
+def checked_headers(headers: object) -> dict[str, str]:
+    """`fetch` would refuse a bad one in a way that looks like a network failure."""
+    return _HEADERS.validate_python(headers)
+
+
+_HEADERS = TypeAdapter(
+    dict[_HeaderName, _HeaderValue], config=ConfigDict(title="headers", hide_input_in_errors=True)
+)
+
+
+def _registering(
+    table: dict[str, T], name: str, wrap: Callable[[Callable[..., Any]], T]
+) -> Callable[[F], F]:
+    if not isinstance(name, str):
+        raise TypeError('This decorator takes a string first, as in @app.tool_card("search").')
+
+    def register(function: F) -> F:
+        _add(table, name, wrap(function))
+        return function
+
+    return register
+
+
+def _add(table: dict[str, T], name: str, entry: T) -> None:
+    if name in table:
+        raise ValueError(f"{name!r} is registered twice.")
+    table[name] = entry

@@ -1,0 +1,101 @@
+"""A function that is called with JSON: a tool by the agent, or an action by a button."""
+
+import inspect
+import re
+from collections.abc import Callable
+from typing import Annotated, Any, get_origin
+
+from pydantic import ConfigDict, Field, ValidationError, create_model
+from pydantic.json_schema import GenerateJsonSchema
+
+from booth.app.functions import Chat, Function, as_json, as_text
+from booth.wire import messages
+from booth.wire.tolerance import JsonObject
+
+MAX_COMPLAINTS = 10  # about one call's arguments
+
+_NAME = re.compile(r"[\w-]{1,64}", re.ASCII)  # what model providers accept
+_ARGS_SECTION = re.compile(r"^(?:Args|Arguments|Parameters):\n((?:[ \t]+.*\n?|\n)+)", re.MULTILINE)
+_ARGS_ENTRY = re.compile(r"^(\w+)(?: \(.*?\))?:(.*(?:\n[ \t]+.*)*)", re.MULTILINE)
+_SPHINX_ENTRY = re.compile(r"^:param (?:[^:\n]* )?(\w+):(.*(?:\n[ \t]+.*)*)\n?", re.MULTILINE)
+
+
+class ToolError(Exception):
+    """A failure that you foresaw. The agent gets the message, and the page shows no traceback."""
+
+
+class _Untitled(GenerateJsonSchema):
+    """A title that repeats the field's name costs tokens in every request."""
+
+    def field_title_should_be_set(self, schema: object) -> bool:
+        return False
+
+
+class Validated(Function):
+    def __init__(self, original: Callable[..., Any]) -> None:
+        super().__init__(original)
+        self.description, notes = _read_docstring(inspect.getdoc(original) or "")
+        # By alias, since a model's own field cannot be called `json`, `copy` or `_id`.
+        fields: dict[str, Any] = {}
+        for name, parameter in self.parameters.items():
+            hint = Annotated[self.hints.get(name, Any), Field(alias=name)]  # type: ignore[valid-type]
+            described = Annotated[hint, Field(description=notes[name])] if name in notes else hint
+            default = ... if parameter.default is parameter.empty else parameter.default
+            fields[f"argument_{name}"] = described, default
+        self._model = create_model(self.name, __config__=ConfigDict(extra="forbid"), **fields)
+
+    def validate(self, arguments: str) -> JsonObject:
+        checked = self._model.model_validate_json(arguments)
+        return {name: getattr(checked, f"argument_{name}") for name in self.parameters}
+
+
+class Tool(Validated):
+    def __init__(self, original: Callable[..., Any], name: str | None, confirm: bool) -> None:
+        super().__init__(original)
+        self.name, self.confirm = name or self.name, confirm
+        if not _NAME.fullmatch(self.name):
+            raise ValueError(f"A tool's name is 1 to 64 of A-Z, a-z, 0-9, _ and -: {self.name!r}")
+        schema = self._model.model_json_schema(schema_generator=_Untitled)
+        del schema["title"]
+        self.spec: messages.Tool = {
+            "name": self.name,
+            "description": self.description,
+            "parameters": schema,
+        }
+
+    async def run(self, arguments: str, chat: Chat) -> str:
+        """The tool message's content. Arguments that do not fit raise ToolError."""
+        try:
+            checked = self.validate(arguments.strip() or "{}")
+        except ValidationError as error:
+            complaints = (
+                f"{'.'.join(map(str, each['loc'])) or 'arguments'}: {each['msg']}"
+                for each in error.errors()[:MAX_COMPLAINTS]
+            )
+            raise ToolError(f"Invalid arguments. {'; '.join(complaints)}") from None
+        return as_text(await self.finish(chat, **checked))
+
+
+class Action(Validated):
+    async def run(self, bound: JsonObject, fields: dict[str, list[str]], chat: Chat) -> None:
+        """`fields` are a form's. An empty one leaves its parameter at any default."""
+        arguments: JsonObject = {}
+        for name, parameter in self.parameters.items():
+            values, hint = fields.get(name, []), self.hints.get(name)
+            is_optional = parameter.default is not parameter.empty
+            if (get_origin(hint) or hint) is list and (values or not is_optional):
+                arguments[name] = values
+            elif values and (values[-1] or not is_optional):
+                arguments[name] = values[-1]
+            elif hint is bool and not is_optional:  # an unticked box is not sent at all
+                arguments[name] = False
+        await self.finish(chat, **self.validate(as_json(arguments | bound)))
+
+
+def _read_docstring(text: str) -> tuple[str, dict[str, str]]:
+    """The description, and what it says of each parameter, in Google's or Sphinx's manner."""
+    entries = _SPHINX_ENTRY.findall(text)
+    if section := _ARGS_SECTION.search(text):
+        entries += _ARGS_ENTRY.findall(inspect.cleandoc("\n" + section[1]))
+    description = _SPHINX_ENTRY.sub("", _ARGS_SECTION.sub("", text)).strip()
+    return description, {name: " ".join(note.split()) for name, note in entries}

@@ -1,0 +1,79 @@
+"""Lends a conversation to the user's functions as a `Chat`, and takes their changes back."""
+
+import asyncio
+from collections import Counter
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from booth.app.functions import Chat, Function, copied, with_changes
+from booth.browser.bridge import now
+from booth.browser.composer import message_of
+from booth.browser.conversation import Conversation
+from booth.chat import actions
+from booth.chat.thread import Thread
+from booth.wire.jsontext import dump_json
+
+LOOK_EVERY = 0.03  # seconds
+
+
+def chat_of(thread: Thread) -> Chat:
+    return Chat(copied({} if thread.state is None else thread.state), thread.id)
+
+
+class _Loan:
+    def __init__(self, conversation: Conversation) -> None:
+        self._conversation = conversation
+        self.chat = chat_of(conversation.thread)
+        self._before = copied(self.chat.state)
+
+    def catch_up(self) -> None:
+        """With what the agent changed while a slow function held the chat."""
+        current = chat_of(self._conversation.thread).state
+        if current != self._before:
+            self.chat.state = with_changes(current, self._before, copied(self.chat.state))
+            self._before = copied(current)
+
+    async def settle(self) -> None:
+        await _until_quiet(self._conversation)
+        self.catch_up()
+        after = copied(self.chat.state)
+        if dump_json(after) != dump_json(self._before):
+            self._before = after
+            self._conversation.act(actions.StateEdited(after))
+        while self.chat.sent:
+            self._conversation.act(actions.Sent(message_of(self.chat.sent.pop(0)), now()))
+
+
+class Chats:
+    """Functions that run at the same time share one `Chat`, so none undoes another's change."""
+
+    def __init__(self) -> None:
+        self._loans: dict[Conversation, _Loan] = {}
+        self._borrowers = Counter[Conversation]()
+
+    @asynccontextmanager
+    async def lent(self, conversation: Conversation, function: Function) -> AsyncIterator[Chat]:
+        if not function.chat_name:
+            yield Chat()
+            return
+        await _until_quiet(conversation)
+        loan = self._loans[conversation] = self._loans.get(conversation) or _Loan(conversation)
+        self._borrowers[conversation] += 1
+        try:
+            loan.catch_up()
+            try:
+                yield loan.chat
+            except Exception:  # what it did before it failed stands; after Stop, nothing does
+                await loan.settle()
+                raise
+            await loan.settle()
+        finally:
+            self._borrowers[conversation] -= 1
+            if not self._borrowers[conversation]:
+                del self._borrowers[conversation], self._loans[conversation]
+
+
+async def _until_quiet(conversation: Conversation) -> None:
+    """While a run streams, the state is the agent's: its patches assume that nobody else writes."""
+    while conversation.thread.streaming or conversation.inbox:
+        await asyncio.sleep(LOOK_EVERY)
