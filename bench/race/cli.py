@@ -6,6 +6,7 @@ import json
 import os
 import random
 import shutil
+import subprocess
 import sys
 import time
 from pathlib import Path
@@ -14,6 +15,7 @@ from race import peers, report, rounds
 from race.workloads import GROUPS, WORKLOADS
 
 TARGETS = ["booth", *peers.PAGES]
+SERVER_BENCHMARKS = ["knowledge", "gateway"]
 
 
 def positive(kind):
@@ -27,7 +29,7 @@ def positive(kind):
 
 def listed(kind):
     def comma_separated(text):
-        return [kind(each) for each in text.split(",")]
+        return [kind(each) for each in text.split(",") if each]
 
     return comma_separated
 
@@ -60,13 +62,29 @@ def parse():
         help=f"for a peer's answer; default 10, and up to {rounds.LONGEST} if a goal hangs on it",
     )
     add("--json", type=Path, metavar="FILE", help="write every measurement there")
+    add(
+        "--profile", choices=WORKLOADS, metavar="WORKLOAD", help="tell where its time goes, instead"
+    )
+    add(
+        "--also",
+        type=listed(str),
+        default=[],
+        metavar="A,B",
+        help=f"then run the server's own: {', '.join(SERVER_BENCHMARKS)}",
+    )
     add("--screenshots", type=Path, metavar="DIR")
     options = parser.parse_args()
 
+    if not options.scale:
+        parser.error("--scale needs a number")
+    if options.profile:
+        options.workloads, options.scale = [options.profile], options.scale[:1]
+        options.targets = options.targets or ["booth"]
     options.chose_targets = bool(options.targets)
     options.targets = options.targets or ["booth", *peers.FULL_PRODUCTS, "lean"]
     options.workloads = [name for each in options.workloads for name in GROUPS.get(each, [each])]
-    if unknown := {*options.targets} - {*TARGETS} | {*options.workloads} - {*WORKLOADS}:
+    unknown = {*options.targets} - {*TARGETS} | {*options.workloads} - {*WORKLOADS}
+    if unknown := unknown | {*options.also} - {*SERVER_BENCHMARKS}:
         parser.error(f"unknown: {', '.join(sorted(unknown))}")
     options.chromium = shutil.which(os.environ.get("BOOTH_CHROMIUM", "chromium"))
     if not options.chromium:
@@ -93,6 +111,11 @@ def main():
     try:
         asyncio.run(collect(options, results))
     finally:  # what was measured before a Ctrl-C is still worth reading
-        print(report.render(results, options.targets, options.scale))
+        if not options.profile:  # whose figures are distorted
+            print(report.render(results, options.targets, options.scale))
         print(f"Seed {options.seed}, {options.runs} round(s), {time.monotonic() - began:.0f} s.")
-    return any(note.startswith("FAILED") for result in results for note in result["notes"])
+    failures = [note.startswith("FAILED") for result in results for note in result["notes"]]
+    for name in options.also:
+        print(f"\n## {name}\n", flush=True)
+        failures.append(subprocess.call([sys.executable, Path(__file__).parents[1] / f"{name}.py"]))
+    return int(any(failures))

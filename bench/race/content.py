@@ -65,6 +65,20 @@ def markdown(rng, size):
     return "\n\n".join(blocks)
 
 
+def turns(rng, count):
+    """What follows the first of `count` messages."""
+    return [
+        {
+            "id": f"old-{i}",
+            "role": "assistant" if i % 2 else "user",
+            "content": f"{sentence(rng)} {sentence(rng)}\n\n{block(rng, rng.choice(SECTION[1:]))}"
+            if i % 2
+            else words(rng, 5, 20),
+        }
+        for i in range(1, count)
+    ]
+
+
 def chinese(rng, size):
     """One paragraph, with no space or line break to cut at."""
     clauses = (

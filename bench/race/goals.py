@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from race.peers import FULL_PRODUCTS
 
+FLAT = 1.1  # late over early; the list of threads does grow, by a line each
 GROWTH = 1.2  # ten times the input may cost twelve times as much
 
 
@@ -42,6 +43,18 @@ GOALS = [
     Goal("start", "warm_first_token_ms", "then ahead", 1),
     Goal("start", "cold_kB", "8,000 at most", 8000, ()),
     Goal("start", "warm_kB", "under 20", 20, ()),
+    Goal("tab-memory", "tab_MB", "under 300", 300, ()),
+    *(
+        Goal("many-runs", f"late_{name}", "flat", FLAT, ("booth",), ("many-runs", f"early_{name}"))
+        for name in (
+            "python_heap_kB",
+            "js_heap_kB",
+            "python_proxies",
+            "js_proxies",
+            "dom_nodes",
+            "listeners",
+        )
+    ),
 ]
 
 

@@ -10,7 +10,7 @@ from urllib.request import urlopen
 
 from playwright.async_api import Error, async_playwright
 
-from race import peers, servers
+from race import peers, profiling, servers
 from race.goals import GOALS, seconds_to_decide
 from race.run import Run
 from race.workloads import WORKLOADS
@@ -39,7 +39,14 @@ def entrants(name, options):
             yield target, usual
 
 
-async def measure(playwright, url, agent, options, entry, timeout):
+def profilers(target, options):
+    """Each gets a pass of its own, since Python's would distort the trace."""
+    if not options.profile:
+        return [None]
+    return [profiling.chrome_trace, *[profiling.python_profile] * (target == "booth")]
+
+
+async def measure(playwright, url, agent, options, entry, timeout, profiler):
     began, load = time.monotonic(), os.getloadavg()[0]
     # A profile on disk, not incognito, so that warm starts get the real HTTP and code caches.
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as profile:
@@ -51,10 +58,20 @@ async def measure(playwright, url, agent, options, entry, timeout):
         )
         context.set_default_timeout(timeout * 1000)
         url += ("&" if "?" in url else "?") + urlencode({"agent": f"{agent.url}/agent"})
-        run = Run(context, url, agent, seed=options.seed, scale=entry["scale"], timeout=timeout)
+        run = Run(
+            context,
+            url,
+            agent,
+            seed=options.seed,
+            scale=entry["scale"],
+            timeout=timeout,
+            profiler=profiler,
+        )
         version = context.browser.version
         try:
             await context.add_init_script(path=Path(__file__).with_name("probe.js"))
+            if profiler is profiling.python_profile:
+                await run.reach_python(profiling.START_PROFILER)
             await asyncio.wait_for(WORKLOADS[entry["workload"]].drive(run), 4 * timeout + 30)
             if options.screenshots and not run.lower_bounds:
                 name = "{target}-{workload}-{scale:g}.png".format(**entry)
@@ -86,7 +103,10 @@ async def results(options):
                     wanted = LONGEST if target == "booth" else seconds_to_decide(name, target, ours)
                     timeout = max(options.timeout, min(wanted, LONGEST))
                     entry = {"target": target, "workload": name, "scale": scale}
-                    result = await measure(playwright, urls[target], agent, options, entry, timeout)
-                    if target == "booth":
-                        ours = ours or result["metrics"]
-                    yield result
+                    for profiler in profilers(target, options):
+                        result = await measure(
+                            playwright, urls[target], agent, options, entry, timeout, profiler
+                        )
+                        if target == "booth":
+                            ours = ours or result["metrics"]
+                        yield result

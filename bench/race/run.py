@@ -5,11 +5,18 @@ import json
 import math
 import random
 import time
-from contextlib import nullcontext, suppress
+from contextlib import asynccontextmanager, nullcontext, suppress
+from pathlib import Path
 
 from playwright.async_api import Error
 
 from race.scripts import END
+
+SHOWN = """new Promise(done => {
+    const painted = () => scheduler.postTask(done, {priority: "user-blocking"});
+    const look = () => (%s) ? painted() : requestAnimationFrame(look);
+    requestAnimationFrame(look);
+})"""
 
 
 def now():
@@ -23,14 +30,22 @@ def p95(values):
 class Run:
     """One workload on one target, in a browser and profile of its own."""
 
-    def __init__(self, context, url, server, *, seed, scale, timeout):
+    def __init__(self, context, url, server, *, seed, scale, timeout, profiler=None):
         self.context, self.url, self.server, self.timeout = context, url, server, timeout
         self.rng, self.scale = random.Random(seed), scale
-        self.observed = lambda run, label: nullcontext()  # a profiler, around each timed part
+        self.profiler = profiler
         self.metrics, self.lower_bounds, self.notes, self.page = {}, [], set(), None
 
     def scaled(self, usual):
         return max(2, round(usual * self.scale))
+
+    def observed(self, label):
+        return self.profiler(self, label) if self.profiler else nullcontext()
+
+    async def reach_python(self, first_code):
+        """In the pages that open from now on."""
+        await self.context.add_init_script(f"window.__pythonAtStart = {json.dumps(first_code)}")
+        await self.context.add_init_script(path=Path(__file__).with_name("interpreter.js"))
 
     def record(self, finished, prefix="", **metrics):
         for name, value in metrics.items():
@@ -94,9 +109,9 @@ class Run:
         metrics = (await self.cdp.send("Performance.getMetrics"))["metrics"]
         return next(m["value"] for m in metrics if m["name"] == "TaskDuration") * 1000
 
-    async def settle(self):
-        """Waits, 6 s at most, for the renderer to use under 10% of a core."""
-        for _ in range(20):
+    async def settle(self, seconds=6):
+        """Waits, for a time at most, for the renderer to use under 10% of a core."""
+        for _ in range(round(seconds / 0.3)):
             before = await self.renderer_cpu()
             await asyncio.sleep(0.3)
             if await self.renderer_cpu_since(before) < 30:
@@ -132,7 +147,7 @@ class Run:
         await self.settle()
         self.events, self.typed = [], []
         self.server.script, self.server.written = script, {}
-        async with self.observed(self, prefix):
+        async with self.observed(prefix):
             return await self.measure_answer(sentinel, typing, prefix)
 
     async def measure_answer(self, sentinel, typing, prefix):
@@ -176,3 +191,49 @@ class Run:
                 )
             await self.check_draft()
         return finished
+
+    # For Booth's own workloads.
+
+    def button(self, name):
+        return self.page.get_by_role("button", name=name, exact=True)
+
+    async def click(self, locator):
+        """When the button went down, on a quiet page."""
+        await locator.hover()
+        await self.settle()
+        clicked = now()
+        await self.page.mouse.down()
+        await self.page.mouse.up()
+        return clicked
+
+    async def send(self, script):
+        self.server.script = script
+        await self.page.evaluate("__probe.focus()")
+        await self.cdp.send("Input.insertText", {"text": "Go"})
+        await self.press("Enter", "\r", 13)
+
+    async def sentinel(self, number):
+        if not (at := await self.until(lambda: self.painted(number), self.timeout)):
+            raise Error(f"sentinel {number} was not painted in {self.timeout:g} s")
+        return at
+
+    async def shown(self, condition):
+        """Until the end of the first frame in which this JavaScript holds."""
+        try:
+            await asyncio.wait_for(self.page.evaluate(SHOWN % condition), self.timeout)
+        except TimeoutError:
+            raise Error(f"never shown: {condition}") from None
+
+    @asynccontextmanager
+    async def timed(self, prefix="", opens=False):
+        """Times its body, from navigation if that opens a page; and the CPU until all is quiet."""
+        await self.settle()
+        async with self.observed(prefix):
+            main, began = 0 if opens else await self.main_cpu(), now()
+            yield
+            ended = now()
+            began = await self.page.evaluate("performance.timeOrigin") if opens else began
+            await self.settle(self.timeout)
+            self.record(
+                True, prefix, painted_ms=ended - began, cpu_main_ms=await self.main_cpu() - main
+            )

@@ -7,9 +7,9 @@ RunAgentInput to a list of writes: (seconds after the request, bytes, sentinel o
 
 import json
 import re
-from itertools import pairwise
+from itertools import chain, pairwise
 
-from race.content import SECTION, block, markdown, records, sentence, words
+from race.content import markdown, records, turns, words
 
 END = 300  # the last sentinel of a run; lower ones sample lag
 RATE = 200  # deltas a second when paced
@@ -82,16 +82,7 @@ def paced(rng, seconds, rate=RATE):
 
 def history(rng, count):
     """The message just sent, then turns up to `count` messages; the last holds sentinel 0."""
-    rest = [
-        {
-            "id": f"old-{i}",
-            "role": "assistant" if i % 2 else "user",
-            "content": f"{sentence(rng)} {sentence(rng)}\n\n{block(rng, rng.choice(SECTION[1:]))}"
-            if i % 2
-            else words(rng, 5, 20),
-        }
-        for i in range(1, count)
-    ]
+    rest = turns(rng, count)
     rest[-1]["content"] += ending(0)
     return lambda run: [(0, sse("MESSAGES_SNAPSHOT", messages=run["messages"][-1:] + rest), 0)]
 
@@ -189,8 +180,5 @@ def raw_heavy(rng, count):
 
 def whole_run(script, request):
     ids = {"threadId": request["threadId"], "runId": request["runId"]}
-    return [
-        (0, sse("RUN_STARTED", **ids), None),
-        *script(request),
-        (0, sse("RUN_FINISHED", **ids), None),
-    ]
+    start, finish = ([(0, sse(kind, **ids), None)] for kind in ("RUN_STARTED", "RUN_FINISHED"))
+    return chain(start, script(request), finish)

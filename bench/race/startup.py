@@ -10,7 +10,7 @@ from race.servers import behind_slow_link
 MEGABITS, SLOWDOWN = 20, 4
 BYTES = """skip => ["navigation", "resource"].flatMap(type => performance.getEntriesByType(type))
     .filter(e => !e.name.startsWith(skip)).reduce((sum, e) => sum + e.transferSize, 0)"""
-STARTED = 'html:not([data-run="loading"])'
+STARTED = "document.documentElement.dataset.run !== 'loading'"
 
 
 def slowly(workload):
@@ -25,7 +25,7 @@ async def visits(run, slowdown=1):
     # Warm is the third visit: V8 writes its code cache on the second.
     for sentinel, prefix in enumerate(["cold_", None, "warm_"]):
         run.server.script, run.server.written = scripts.hello(sentinel), {}
-        async with run.observed(run, prefix or "second_"):
+        async with run.observed(prefix or "second_"):
             usable, token = await send_at_once(run, sentinel, slowdown)
         end, origin = token or now(), await run.page.evaluate("performance.timeOrigin")
         await run.slow_down(1)  # a throttled renderer spins, and so never looks quiet
@@ -60,7 +60,7 @@ async def typing(run, slowdown=1):
     run.typed = []
     typist = asyncio.create_task(run.type_for(math.inf))
     try:
-        await run.page.wait_for_selector(STARTED, state="attached")
+        await run.shown(STARTED)
         await asyncio.sleep(0.3)
     finally:
         typist.cancel()

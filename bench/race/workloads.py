@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from race import content, scripts, startup
+from race import content, memory, scripts, startup, stored
 
 
 class Workload(NamedTuple):
@@ -61,5 +61,15 @@ STARTS = {
     "start-typing": Workload(startup.typing, has_peers=False, grows=False),
     "start-typing-slow": Workload(startup.slowly(startup.typing), has_peers=False, grows=False),
 }
-GROUPS = {"race": RACE, "shapes": SHAPES, "starts": STARTS}
+STORED = {
+    "threads": Workload(stored.many_threads, has_peers=False),
+    "import": Workload(stored.import_thread, has_peers=False),
+    "resume": Workload(stored.resume, has_peers=False),
+    "replay": Workload(stored.replay, has_peers=False),
+}
+MEMORY = {
+    "many-runs": Workload(memory.many_runs, has_peers=False, grows=False),
+    "tab-memory": Workload(memory.long_thread, has_peers=False, grows=False),
+}
+GROUPS = {"race": RACE, "shapes": SHAPES, "starts": STARTS, "stored": STORED, "memory": MEMORY}
 WORKLOADS = {name: workload for group in GROUPS.values() for name, workload in group.items()}
