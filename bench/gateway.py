@@ -7,6 +7,7 @@ Memory and processor time are read from /proc, so this runs on Linux.
 
 import argparse
 import asyncio
+import gc
 import json
 import os
 import re
@@ -15,11 +16,16 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from typing import cast
 from uuid import uuid4
+
+import uvloop
 
 STAMP = re.compile(rb'"delta":"(\d+) ([\d.]+)"')
 HEAD = b"HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\ntransfer-encoding: chunked\r\n\r\n"
 EVENT = b'data: {"type":"TEXT_MESSAGE_CONTENT","messageId":"m1","delta":"%d %.6f"}\n\n'
+TICK = 0.001  # the loop's shortest sleep; it would spin on a shorter one
+TURNS_BETWEEN_READS = 50  # a sender that is behind still lets the readers read
 
 
 class Agent:
@@ -27,27 +33,36 @@ class Agent:
 
     def __init__(self, runs: int) -> None:
         self.runs = runs
-        self.writers: list[asyncio.StreamWriter] = []
-
-    async def accept(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        await reader.readuntil(b"}")
-        writer.write(HEAD)
-        self.writers.append(writer)
+        self.streams: list[asyncio.Transport] = []
 
     async def send(self, events: int, rate: float) -> None:
-        start = time.monotonic()
+        start, gap, clock = time.monotonic(), 1 / rate / self.runs, time.monotonic
         for turn in range(events * self.runs):
             number, run = divmod(turn, self.runs)
-            if (early := start + turn / rate / self.runs - time.monotonic()) > 0 or run == 0:
-                await asyncio.sleep(early)
-            frame = EVENT % (number, time.monotonic())
-            self.writers[run].write(b"%x\r\n%b\r\n" % (len(frame), frame))
-        await asyncio.sleep(0.2)  # closing connections is not what is measured
+            early = start + turn * gap - clock()
+            if early > 0 or turn % TURNS_BETWEEN_READS == 0:
+                await asyncio.sleep(max(early, TICK) if early > 0 else 0)
+            frame = EVENT % (number, clock())
+            self.streams[run].write(b"%x\r\n%b\r\n" % (len(frame), frame))
 
     def end(self) -> None:
-        for writer in self.writers:
-            writer.write(b"0\r\n\r\n")
-            writer.close()
+        for stream in self.streams:
+            stream.write(b"0\r\n\r\n")
+            stream.close()
+        self.streams.clear()
+
+
+class AgentConnection(asyncio.Protocol):
+    def __init__(self, agent: Agent) -> None:
+        self.agent = agent
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self.transport = cast(asyncio.Transport, transport)
+
+    def data_received(self, data: bytes) -> None:
+        if data.endswith(b"}"):  # the end of the request's body
+            self.transport.write(HEAD)
+            self.agent.streams.append(self.transport)
 
 
 class Reader(asyncio.Protocol):
@@ -86,14 +101,15 @@ async def start_run(port: int) -> Reader:
 
 async def measure(agent: Agent, port: int, pid: int, events: int, rate: float) -> float:
     """Prints the figures and returns the p95; exits if any run missed or repeated an event."""
-    agent.writers.clear()
     began = time.monotonic()
     async with asyncio.timeout(events / rate + 60):
         readers = await asyncio.gather(*(start_run(port) for _ in range(agent.runs)))
         print(f"  {agent.runs} runs started in {time.monotonic() - began:.2f} s")
-        spent = processor_seconds(pid)
+        began, own, its = time.monotonic(), time.process_time(), processor_seconds(pid)
         await agent.send(events, rate)
-        spent = processor_seconds(pid) - spent
+        took = time.monotonic() - began
+        await asyncio.sleep(0.2)  # closing connections is not what is measured
+        own, its = time.process_time() - own, processor_seconds(pid) - its
         agent.end()
         await asyncio.gather(*(reader.closed.wait() for reader in readers))
     runs = [reader.events() for reader in readers]
@@ -101,9 +117,11 @@ async def measure(agent: Agent, port: int, pid: int, events: int, rate: float) -
         sys.exit(f"  {broken} runs lost, repeated or reordered events")
     delays = [delay for run in runs for _, delay in run]
     cuts = statistics.quantiles(delays, n=100)
-    print(
-        f"  {len(delays)} events, none lost; {spent / len(delays) * 1e6:.0f} µs of processor each"
-    )
+    own, its = (seconds / len(delays) * 1e6 for seconds in (own, its))
+    print(f"  {len(delays)} events at {len(delays) / took:.0f} a second, none lost")
+    print(f"  processor for each: {its:.0f} µs in the gateway, {own:.0f} µs in this script")
+    # A gateway that falls behind sends several events at once, which makes each look cheap.
+    print(f"  {len(delays) / sum(len(reader.reads) - 2 for reader in readers):.1f} events a read")
     print(f"  delay: p50 {cuts[49]:.1f} ms, p95 {cuts[94]:.1f} ms, p99 {cuts[98]:.1f} ms")
     return cuts[94]
 
@@ -128,7 +146,9 @@ async def main() -> None:
     events = round(options.rate * options.seconds)
 
     agent = Agent(options.runs)
-    upstream = await asyncio.start_server(agent.accept, "127.0.0.1", 0, backlog=options.runs)
+    upstream = await asyncio.get_running_loop().create_server(
+        lambda: AgentConnection(agent), "127.0.0.1", 0, backlog=options.runs
+    )
     port = upstream.sockets[0].getsockname()[1]
     command = [sys.executable, "-m", "booth", "serve", "--port", "0"]
     command += ["--agent", f"http://127.0.0.1:{port}/"]
@@ -139,7 +159,7 @@ async def main() -> None:
             gateway_port = int(re.findall(r":(\d+)/", gateway.stdout.readline())[0])
             idle = megabytes(gateway.pid, "VmRSS")
             print("direct")
-            direct = await measure(agent, port, os.getpid(), events, options.rate)
+            direct = await measure(agent, port, gateway.pid, events, options.rate)
             print("through the gateway")
             relayed = await measure(agent, gateway_port, gateway.pid, events, options.rate)
             print(f"added at p95: {relayed - direct:.1f} ms (target: under 20)")
@@ -149,4 +169,5 @@ async def main() -> None:
 
 
 if __name__ == "__main__":
-    asyncio.run(main())
+    gc.disable()  # its pauses would count as delay
+    uvloop.run(main())

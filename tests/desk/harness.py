@@ -2,7 +2,7 @@
 
 import json
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from uuid import uuid4
 
 import httpx
@@ -27,6 +27,7 @@ OFFICIAL_EVENT = TypeAdapter(Event)
 SIMPLE_FRAME = TypeAdapter(SimpleFrame)
 
 
+@contextmanager
 def serve_desk(data, model=None):
     desk = Desk(data, model, is_trusted)
     gateway = Gateway(open_store(None, Limits()), Limits())
@@ -36,13 +37,9 @@ def serve_desk(data, model=None):
         *desk.routes,
     ]
     guard = Middleware(Guard, access_from_environment(spends=False, identify=None))
-    return serve_asgi(
-        Starlette(
-            routes=[Mount("/api", routes=routes)],
-            middleware=[guard],
-            lifespan=lambda _: desk.lifespan(),
-        )
-    )
+    app = Starlette(routes=[Mount("/api", routes=routes)], middleware=[guard])
+    with closing(desk), serve_asgi(app) as url:
+        yield url
 
 
 def user(content, id=None):

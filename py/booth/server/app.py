@@ -1,6 +1,5 @@
 """Puts the page, the gateway and the guard together as one ASGI app."""
 
-import asyncio
 import os
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
@@ -12,14 +11,13 @@ from starlette.middleware import Middleware
 from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
-from starlette.routing import Mount, Route, Router
-from starlette.types import Receive, Scope, Send
+from starlette.routing import Mount, Route
 
 from booth.server.agents import Agent
 from booth.server.errors import Refusal, SetupError
 from booth.server.gateway.embedded import EmbeddedStore
 from booth.server.gateway.endpoint import Gateway
-from booth.server.gateway.sources import Relay, in_process
+from booth.server.gateway.sources import Source, in_process, with_private_threads
 from booth.server.gateway.store import Store
 from booth.server.guard import Access, Guard, Identify, access_from_environment
 from booth.server.limits import Limits, limits_from_environment
@@ -28,27 +26,6 @@ from booth.settings import Settings
 from booth.wire.gateway import GATEWAY_HEADER
 
 RELAYED: Settings = {"agents": [{"url": "api/agent", "gateway": True}]}
-
-
-class Backend:
-    """What answers under `api/`, and the settings that describe it. Requests wait for both."""
-
-    def __init__(self) -> None:
-        self.ready = asyncio.Event()
-        self._router = Router()
-        self._settings: Settings = {}
-
-    def provide(self, routes: Sequence[Route], settings: Settings) -> None:
-        self._router, self._settings = Router(routes), settings
-        self.ready.set()
-
-    async def settings(self) -> Settings:
-        await self.ready.wait()
-        return self._settings
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        await self.ready.wait()
-        await self._router(scope, receive, send)
 
 
 def create_app(
@@ -75,11 +52,20 @@ def create_app(
         Path(app) if app else None,
         packages,
     )
-    source = Relay(agent, access, limits) if isinstance(agent, str) else in_process(agent)
     gateway = Gateway(open_store(redis, limits), limits)
-    backend = Backend()
-    backend.provide(gateway.routes("/agent", source), RELAYED)
-    return assemble(gateway, backend, access, custom)
+    api = gateway.routes("/agent", owners_agent(agent, access, limits))
+    return assemble(gateway, api, access, Page(RELAYED, custom))
+
+
+def owners_agent(agent: str | Agent, access: Access, limits: Limits) -> Source:
+    source: Source
+    if isinstance(agent, str):
+        from booth.server.gateway.relay import Relay  # its HTTP client is slow to import
+
+        source = Relay(agent, access, limits)
+    else:
+        source = in_process(agent)
+    return with_private_threads(source) if access.private_threads else source
 
 
 def open_store(redis: str | None, limits: Limits) -> Store:
@@ -92,11 +78,7 @@ def open_store(redis: str | None, limits: Limits) -> Store:
     return RedisStore(redis, limits)
 
 
-def assemble(
-    gateway: Gateway, backend: Backend, access: Access, custom: Customization
-) -> Starlette:
-    custom.check()
-
+def assemble(gateway: Gateway, api: Sequence[Route], access: Access, page: Page) -> Starlette:
     async def health(_: Request) -> Response:
         await gateway.store.check()
         return JSONResponse({"status": "ok"})
@@ -117,8 +99,8 @@ def assemble(
     return Starlette(
         routes=[
             Route("/api/health", health),
-            Mount("/api", backend),
-            *Page(backend.settings, custom).routes(),
+            Mount("/api", routes=api),
+            *page.routes(),
         ],
         middleware=[*([cors] if access.origins else []), Middleware(Guard, access)],
         exception_handlers={Refusal: _refuse, ClientDisconnect: _nobody_is_listening},

@@ -41,6 +41,7 @@ class Access:
     token: str
     origins: list[str]
     hosts: list[str]
+    private_threads: bool  # several people may get in, and none may name another's thread
 
 
 def access_from_environment(*, spends: bool, identify: Identify | None) -> Access:
@@ -53,7 +54,8 @@ def access_from_environment(*, spends: bool, identify: Identify | None) -> Acces
     for origin in origins:
         if not ORIGIN.fullmatch(origin):
             raise SetupError(f"BOOTH_ORIGINS: {origin} is not an origin like https://example.com")
-    return Access(spends, identify, token, origins, names_in("BOOTH_HOSTS"))
+    private_threads = bool(token or identify) and os.environ.get("BOOTH_SHARED_THREADS") != "1"
+    return Access(spends, identify, token, origins, names_in("BOOTH_HOSTS"), private_threads)
 
 
 def names_in(variable: str) -> list[str]:

@@ -2,19 +2,21 @@
 
 import asyncio
 import errno
+import gc
 import logging
 import socket
 import sys
-from contextlib import suppress
+from contextlib import closing, suppress
 
 import uvicorn
 
 from booth.server.errors import Refusal, SetupError
 from booth.server.guard import is_loopback
-from booth.server.selftest import selftest
 from booth.server.standalone import Standalone
 
 BACKLOG = 2048
+# The simple dialect's longest message takes 96 kB of a URL. httptools cannot parse one past 64 kB.
+HEAD_BYTES = 256 * 1024
 
 
 def bind(host: str, port: int) -> socket.socket:
@@ -37,6 +39,8 @@ class _Server(uvicorn.Server):
             standalone.app,
             access_log=False,
             log_level="warning",
+            http="h11",
+            h11_max_incomplete_event_size=HEAD_BYTES,
             ws="none",
             lifespan="on",
             backlog=BACKLOG,
@@ -44,7 +48,6 @@ class _Server(uvicorn.Server):
         )
         super().__init__(config)
         self.passed = True
-        self.problem: SetupError | None = None
         self._standalone = standalone
         self._url = url
         self._is_selftest = is_selftest
@@ -54,18 +57,13 @@ class _Server(uvicorn.Server):
             await self._standalone.gateway.store.check()
         except Refusal:
             raise SetupError("Redis does not answer at the address given in --redis.") from None
-        if self._standalone.model:
-            await self._standalone.open_desk()  # a wrong model must not be announced as ready
         await super().startup(sockets)
         print(f"Booth is at {self._url}", flush=True)
 
     async def main_loop(self) -> None:
-        try:
-            await self._standalone.open_desk()
-        except SetupError as error:
-            self.problem = error
-            return
         if self._is_selftest:
+            from booth.server.selftest import selftest  # with an HTTP client and the reducer
+
             self.passed = await selftest(self._url, self._standalone.access.token)
         else:
             await super().main_loop()
@@ -74,7 +72,6 @@ class _Server(uvicorn.Server):
         with suppress(TimeoutError):
             await asyncio.wait_for(self._standalone.gateway.end_runs(), 2)
         await super().shutdown(sockets)
-        await self._standalone.close_desk()
 
 
 def serve(standalone: Standalone, listener: socket.socket, is_selftest: bool) -> bool:
@@ -86,7 +83,7 @@ def serve(standalone: Standalone, listener: socket.socket, is_selftest: bool) ->
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
     url = f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
     server = _Server(standalone, url, is_selftest)
-    server.run([listener])
-    if server.problem:
-        raise server.problem
+    gc.freeze()  # or each full collection walks all that was imported, and every stream waits
+    with closing(standalone):
+        server.run([listener])
     return server.passed

@@ -4,7 +4,7 @@ import asyncio
 import hashlib
 import mimetypes
 import re
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -58,7 +58,8 @@ class _LargeFile(FileResponse):
 
 
 class Page:
-    def __init__(self, defaults: Callable[[], Awaitable[Settings]], custom: Customization) -> None:
+    def __init__(self, defaults: Settings, custom: Customization) -> None:
+        custom.check()
         self._defaults = defaults
         self._custom = custom
         self._folder: Path | None = None
@@ -81,7 +82,7 @@ class Page:
         if name not in EXTRAS:
             return await self._built(request, name)
         try:
-            extras = await asyncio.to_thread(self._custom.extras, await self._defaults())
+            extras = await asyncio.to_thread(self._custom.extras, self._defaults)
         except (BuildError, SetupError) as error:
             return PlainTextResponse(str(error), 500)
         if name not in extras:

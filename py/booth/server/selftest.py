@@ -5,8 +5,9 @@ import json
 import sys
 from uuid import uuid4
 
-import httpx
+import aiohttp
 
+from booth.chat.replay import replay
 from booth.wire.gateway import CURSOR_HEADER
 from booth.wire.sse import Frame, SseParser
 
@@ -19,15 +20,16 @@ class _Broken(Exception):
 
 async def selftest(url: str, token: str) -> bool:
     headers = {"authorization": f"Bearer {token}"} if token else {}
+    cookies = aiohttp.CookieJar(unsafe=True)  # the safe one keeps none from an IP address
     try:
         async with (
             asyncio.timeout(SECONDS),
-            httpx.AsyncClient(base_url=url, headers=headers, trust_env=False, timeout=None) as http,
+            aiohttp.ClientSession(url, headers=headers, cookie_jar=cookies) as http,
         ):
             frames = await _converse(http)
     except TimeoutError:
         problem = f"the run did not end within {SECONDS} s"
-    except (_Broken, httpx.HTTPError) as error:
+    except (_Broken, aiohttp.ClientError) as error:
         problem = str(error) or type(error).__name__
     else:
         print(
@@ -38,11 +40,9 @@ async def selftest(url: str, token: str) -> bool:
     return False
 
 
-async def _converse(http: httpx.AsyncClient) -> int:
-    from booth.chat.replay import replay  # the reducer is of no other use to a server
-
+async def _converse(http: aiohttp.ClientSession) -> int:
     for path in ("", "settings.json"):
-        _expect_ok(await http.get(path))
+        await _body(await http.get(path))
     request = {
         "threadId": str(uuid4()),
         "runId": str(uuid4()),
@@ -52,23 +52,25 @@ async def _converse(http: httpx.AsyncClient) -> int:
         "context": [],
         "forwardedProps": {},
     }
-    whole = _expect_ok(await http.post("api/agent", json=request))
-    thread = json.loads(replay(whole.content, whole.request.content))
+    whole = await _body(await http.post("api/agent", json=request))
+    thread = json.loads(replay(whole, json.dumps(request).encode()))
     if thread["outcome"] != "success":
         raise _Broken(f"the run's outcome is {thread['outcome']}: {thread['error']}")
     if not any(said["role"] == "assistant" and said.get("content") for said in thread["messages"]):
         raise _Broken("the agent said nothing")
-    rest = _expect_ok(await http.post("api/agent", json=request, headers={CURSOR_HEADER: "1"}))
+    rest = await _body(await http.post("api/agent", json=request, headers={CURSOR_HEADER: "1"}))
     if _frames(rest) != _frames(whole)[1:]:
         raise _Broken("a resumed stream differs from the first")
     return len(_frames(whole))
 
 
-def _frames(response: httpx.Response) -> list[Frame]:
-    return SseParser().feed(response.text)
+def _frames(stream: bytes) -> list[Frame]:
+    return SseParser().feed(stream.decode())
 
 
-def _expect_ok(response: httpx.Response) -> httpx.Response:
-    if response.status_code != 200:
-        raise _Broken(f"{response.url.path} answered {response.status_code}: {response.text}")
-    return response
+async def _body(response: aiohttp.ClientResponse) -> bytes:
+    body = await response.read()
+    if response.status != 200:
+        said = body.decode(errors="replace")
+        raise _Broken(f"{response.url.path} answered {response.status}: {said}")
+    return body

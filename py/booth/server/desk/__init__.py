@@ -1,10 +1,11 @@
 """The reference back end: a chat line, a service line and a knowledge base, over SQLite."""
 
 import os
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, closing
+from collections.abc import Callable
 from pathlib import Path
+from typing import Annotated
 
+from pydantic import Field, TypeAdapter, ValidationError
 from starlette.requests import Request
 
 from booth.server.desk import approvals, database
@@ -15,7 +16,9 @@ from booth.server.desk.provider import ProviderMind
 from booth.server.desk.routes import knowledge_routes, session_routes
 from booth.server.desk.scripted import ScriptedMind
 from booth.server.desk.tools import DATA_CARDS, seed_orders
+from booth.server.errors import SetupError
 from booth.settings import Wording
+from booth.wire.errors import describe
 from booth.wire.messages import RunInput, text_of
 from booth.wire.simple import APPROVAL_SECONDS
 
@@ -26,17 +29,25 @@ PROMPTS: list[Wording] = [
 ]
 
 
+def _approval_seconds() -> float:
+    shape: TypeAdapter[float] = TypeAdapter(Annotated[float, Field(gt=0, le=365 * 24 * 60 * 60)])
+    try:
+        return shape.validate_python(os.environ.get("BOOTH_APPROVAL_SECONDS") or APPROVAL_SECONDS)
+    except ValidationError as error:
+        raise SetupError(f"BOOTH_APPROVAL_SECONDS: {describe(error)}") from None
+
+
 class Desk:
     """Raises a SetupError that names the cause if the model or the data cannot be used."""
 
     def __init__(
         self, data: Path, model: str | None, may_edit_knowledge: Callable[[Request], bool]
     ) -> None:
+        seconds = _approval_seconds()
         mind = ProviderMind(model) if model else ScriptedMind()
         knowledge = Knowledge(data / "knowledge.db")
         self._db = database.connect(data / "desk.db", database.DESK)
         seed_orders(self._db)
-        seconds = float(os.environ.get("BOOTH_APPROVAL_SECONDS", APPROVAL_SECONDS))
         self.chat = Line("chat", self._db, mind, knowledge, seconds)
         self.service = Line("service", self._db, mind, knowledge, seconds)
         self.routes = [
@@ -48,10 +59,8 @@ class Desk:
         self.prompts = PROMPTS
         self.data_cards = DATA_CARDS
 
-    @asynccontextmanager
-    async def lifespan(self) -> AsyncIterator[None]:
-        with closing(self._db):
-            yield
+    def close(self) -> None:
+        self._db.close()
 
     def handles(self, request: RunInput) -> bool:
         """Whether the desk has an answer to this turn. A real model always has."""

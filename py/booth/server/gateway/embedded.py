@@ -9,7 +9,14 @@ from time import monotonic
 
 from booth.server.errors import Refusal
 from booth.server.gateway.frames import ABANDONED, STOPPED, TOO_LONG, Batch, batch_of
-from booth.server.gateway.store import Log, Progress, RunKey, server_is_busy, visitor_is_busy
+from booth.server.gateway.store import (
+    Log,
+    Progress,
+    RunKey,
+    Signal,
+    server_is_busy,
+    visitor_is_busy,
+)
 from booth.server.limits import Limits
 from booth.wire.sse import Frame
 
@@ -30,12 +37,12 @@ class EmbeddedLog:
         self._settled = False
         self._refusal: Refusal | None = None
         self._sealed = asyncio.Event()
-        self._changed = asyncio.Event()
+        self._changed = Signal()
         self._last_read = monotonic()
 
     async def accept(self) -> None:
         self._answered = True
-        self._wake_readers()
+        self._changed.wake()
 
     async def refuse(self, refused: Refusal) -> None:
         if not self._sealed.is_set():
@@ -67,7 +74,7 @@ class EmbeddedLog:
             # One timer for each run serves all its readers' heartbeats.
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._sealed.wait(), limits.heartbeat_seconds)
-            self._wake_readers()
+            self._changed.wake()
 
     async def progress(self) -> Progress:
         self._last_read = monotonic()
@@ -93,11 +100,7 @@ class EmbeddedLog:
         self.batches.append(batch)
         self._frames = batch.last
         self._store.charge(self, len(batch.text) + BATCH_OVERHEAD)
-        self._wake_readers()
-
-    def _wake_readers(self) -> None:
-        self._changed.set()
-        self._changed.clear()
+        self._changed.wake()
 
 
 class EmbeddedStore:

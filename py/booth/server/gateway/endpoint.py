@@ -11,6 +11,7 @@ from sse_starlette import EventSourceResponse
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.routing import Route
+from starlette.types import Receive, Scope, Send
 
 from booth.server.errors import refusal
 from booth.server.gateway.runs import Runs
@@ -36,6 +37,27 @@ async def writes(pieces: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
         for start in range(0, len(piece), WRITE_BYTES):
             yield piece[start : start + WRITE_BYTES]
             await asyncio.sleep(0)
+
+
+class _Stream(Response):
+    """sse-starlette notices a reader who leaves and a server that stops. The pieces go around it,
+    since it would make a cancel scope for each."""
+
+    def __init__(self, pieces: AsyncIterator[bytes]) -> None:
+        self._pieces = pieces
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def body() -> AsyncIterator[bytes]:
+            async for piece in self._pieces:
+                await send({"type": "http.response.body", "body": piece, "more_body": True})
+            yield b""
+
+        await EventSourceResponse(
+            body(),
+            headers={"cache-control": "no-store, no-transform"},
+            ping=0,  # the library's own could land between two writes of one frame
+            shutdown_grace_period=0.5,  # for the frame that says why the run ends
+        )(scope, receive, send)
 
 
 class Gateway:
@@ -98,12 +120,7 @@ async def _follow(request: Request, log: Log, cursor: int | None, write: Writes)
             return Response(status_code=204)
         if cursor > progress.frames:
             raise refusal(410, f"This run has no frame {cursor}.", code="booth.gone")
-    return EventSourceResponse(
-        write(log.read(cursor or 0)),
-        headers={"cache-control": "no-store, no-transform"},
-        ping=0,  # the library's own could land between two writes of one frame
-        shutdown_grace_period=0.5,  # for the frame that says why the run ends
-    )
+    return _Stream(write(log.read(cursor or 0)))
 
 
 def _key(request: Request, path: str, body: bytes) -> RunKey:

@@ -3,12 +3,17 @@
 A run has a hash (its progress), a stream (its frames), a lease that its writer renews, and a list
 that wakes the writer when the log is sealed. Stream ids are `0-1` for the agent's answer, `N-1`
 for a batch that ends with frame N, and `N-2` for the seal.
+
+A process appends to all its runs in one call. A reader in that process who keeps up is then handed
+the batch directly; any other reads the stream. So nobody sees a frame that Redis does not have.
 """
 
 import asyncio
 import json
 import logging
 from collections.abc import AsyncIterator, Awaitable
+from contextlib import suppress
+from time import monotonic
 from typing import Any, TypeVar
 
 from redis.asyncio import Redis
@@ -16,7 +21,14 @@ from redis.exceptions import RedisError
 
 from booth.server.errors import Refusal, SetupError, refusal
 from booth.server.gateway.frames import ABANDONED, LOST, STOPPED, Batch, unnumbered
-from booth.server.gateway.store import Log, Progress, RunKey, server_is_busy, visitor_is_busy
+from booth.server.gateway.store import (
+    Log,
+    Progress,
+    RunKey,
+    Signal,
+    server_is_busy,
+    visitor_is_busy,
+)
 from booth.server.limits import Limits
 from booth.wire.sse import Frame
 
@@ -25,6 +37,7 @@ T = TypeVar("T")
 
 LEASE_HEARTBEATS = 3
 READ_BATCHES = 64
+APPEND_PAUSE = 0.002  # seconds between calls, so that under load each serves many runs
 
 PRELUDE = """
 local run, frames, lease, wake, visitor_runs, all_runs = unpack(KEYS)
@@ -83,10 +96,6 @@ SCRIPTS = {
         if not is_open then return end
         redis.call('HSET', run, 'status', ARGV[3], 'headers', ARGV[4], 'body', ARGV[5])
         seal('')""",
-    "append": """
-        if not is_open then return end
-        redis.call('XADD', frames, ARGV[3] .. '-1', 'text', ARGV[4])
-        redis.call('HSET', run, 'frames', ARGV[3], 'settled', ARGV[5])""",
     "seal": "seal(ARGV[3])",
     "renew": """
         if not is_open then return 0 end
@@ -101,6 +110,22 @@ SCRIPTS = {
         return redis.call('HMGET', run, 'frames', 'sealed', 'answered', 'status', 'headers', 'body')
         """,
 }
+# Takes two keys and three arguments for each run, and returns the places of those that are closed.
+APPEND = """
+local closed = {}
+for n = 0, #KEYS / 2 - 1 do
+  local run, frames = KEYS[2 * n + 1], KEYS[2 * n + 2]
+  local last, text, settled = ARGV[3 * n + 1], ARGV[3 * n + 2], ARGV[3 * n + 3]
+  local known = redis.call('HMGET', run, 'frames', 'sealed')
+  if known[1] and not known[2] then
+    redis.call('XADD', frames, last .. '-1', 'text', text)
+    redis.call('HSET', run, 'frames', last, 'settled', settled)
+  else
+    closed[#closed + 1] = n
+  end
+end
+return closed
+"""
 
 
 async def _reply(command: Awaitable[T]) -> T:
@@ -121,14 +146,20 @@ class RedisLog:
         self._store = store
         self._limits = store.limits
         self.name = f"booth:run:{key.visitor}:{key.run}"
-        self._stream, self._wake = f"{self.name}:frames", f"{self.name}:wake"
+        self.stream, self._wake = f"{self.name}:frames", f"{self.name}:wake"
         self._keys = [
-            *(self.name, self._stream, f"{self.name}:lease", self._wake),
+            *(self.name, self.stream, f"{self.name}:lease", self._wake),
             *(f"booth:live:{key.visitor}", "booth:live"),
         ]
+        self._key = key
         self._unsent: list[Batch] = []
         self._settled = False
-        self._sending: asyncio.Task[None] | None = None
+        self._sent = asyncio.Event()  # nothing is on its way to Redis
+        self._sent.set()
+        self._has_gap = False
+        self._newest = Batch(0, b"")  # that Redis has taken from this process
+        self._before_newest = 0
+        self._changed = Signal()
 
     async def script(self, name: str, *arguments: str | bytes | int) -> Any:
         keep, heartbeat = self._limits.keep_seconds, self._limits.heartbeat_seconds
@@ -142,33 +173,45 @@ class RedisLog:
         await self.script("refuse", refused.status, json.dumps(refused.headers), refused.body)
 
     async def append(self, batch: Batch, settled: bool) -> None:
-        """What arrives during one round trip goes out together in the next."""
-        self._unsent.append(batch)
-        self._settled = settled
-        if self._sending is None:
-            self._sending = asyncio.create_task(self._send())
-        elif self._sending.done():
-            self._sending.result()  # it failed, and the log must not go on past a gap
+        if not self._has_gap:
+            self._unsent.append(batch)
+            self._settled = settled
+            self._sent.clear()
+            self._store.send_soon(self)
 
-    async def _send(self) -> None:
-        while self._unsent:
-            batches, self._unsent = self._unsent, []
-            text = b"".join(batch.text for batch in batches)
-            await self.script("append", batches[-1].last, text, int(self._settled))
-        self._sending = None
+    def take_unsent(self) -> tuple[Batch, bool]:
+        batches, self._unsent = self._unsent, []
+        return Batch(batches[-1].last, b"".join([batch.text for batch in batches])), self._settled
+
+    def confirm(self, stored: Batch | None) -> None:
+        """Redis's answer to what was taken. After a batch that it lacks, the log cannot go on."""
+        if stored:
+            self._before_newest, self._newest = self._newest.last, stored
+            self._changed.wake()
+        else:
+            self._has_gap = True
+            self._unsent.clear()
+        if not self._unsent:
+            self._sent.set()
+
+    @property
+    def has_unsent(self) -> bool:
+        return bool(self._unsent)
 
     async def seal(self, ending: Frame | None) -> None:
-        try:
-            if self._sending:
-                await asyncio.shield(self._sending)
-        except Refusal:
-            ending = LOST
+        await self._sent.wait()
+        ending = LOST if self._has_gap else ending
         await self.script("seal", unnumbered(ending) if ending else "")
 
     async def supervise(self) -> None:
         patience = _milliseconds(self._limits.abandoned_seconds)
-        while await self.script("renew", patience, unnumbered(ABANDONED)):
-            await _reply(self._store.redis.blpop([self._wake], self._limits.heartbeat_seconds))
+        try:
+            while not self._has_gap and await self.script("renew", patience, unnumbered(ABANDONED)):
+                await _reply(self._store.redis.blpop([self._wake], self._limits.heartbeat_seconds))
+                self._changed.wake()
+        finally:
+            self._store.disown(self._key, self)
+            self._changed.wake()
 
     async def progress(self) -> Progress:
         if (progress := await self._visit()).answered:
@@ -177,27 +220,40 @@ class RedisLog:
         return await self._visit()
 
     async def read(self, cursor: int) -> AsyncIterator[bytes]:
-        clock = asyncio.get_running_loop().time
-        visited = clock()
+        visited = monotonic()
         try:
             while True:
-                entries = await self._entries(f"{cursor}-1", READ_BATCHES)
-                ready = bytearray()
-                sealed = False
-                for entry_id, fields in entries:
-                    last, kind = map(int, entry_id.split(b"-"))
-                    if not (sealed := kind == 2):
-                        ready += Batch(last, fields[b"text"]).after(cursor)
-                        cursor = last
-                if ready or not sealed:
-                    yield bytes(ready)
-                if sealed:
-                    return
-                if not entries or clock() - visited > self._limits.heartbeat_seconds:
-                    visited = clock()
+                if cursor == self._newest.last and self._is_written_here():
+                    await self._changed.wait()
+                    if cursor == self._newest.last and self._is_written_here():
+                        yield b""
+                elif cursor == self._before_newest < self._newest.last:
+                    cursor, text = self._newest
+                    yield text
+                else:
+                    cursor, text, sealed = await self._fetch(cursor)
+                    if text or not sealed:
+                        yield text
+                    if sealed:
+                        return
+                if monotonic() - visited > self._limits.heartbeat_seconds / 2:
+                    visited = monotonic()
                     await self._visit()
         except Refusal:
             return  # the reader asks again, and is told why
+
+    def _is_written_here(self) -> bool:
+        return self._store.owned.get(self._key) is self
+
+    async def _fetch(self, cursor: int) -> tuple[int, bytes, bool]:
+        """The new cursor, the frames up to it, and whether the seal follows them."""
+        ready, sealed = bytearray(), False
+        for entry_id, fields in await self._entries(f"{cursor}-1", READ_BATCHES):
+            last, kind = map(int, entry_id.split(b"-"))
+            if not (sealed := kind == 2):
+                ready += Batch(last, fields[b"text"]).after(cursor)
+                cursor = last
+        return cursor, bytes(ready), sealed
 
     async def _visit(self) -> Progress:
         """Counts as somebody coming back, and seals the log if its writer has died."""
@@ -211,7 +267,7 @@ class RedisLog:
 
     async def _entries(self, after: str, count: int) -> list[tuple[bytes, dict[bytes, bytes]]]:
         block = _milliseconds(self._limits.heartbeat_seconds)
-        streams: Any = await _reply(self._store.redis.xread({self._stream: after}, count, block))
+        streams: Any = await _reply(self._store.redis.xread({self.stream: after}, count, block))
         return streams[0][1] if streams else []
 
 
@@ -231,6 +287,10 @@ class RedisStore:
         self.scripts = {
             name: self.redis.register_script(PRELUDE + body) for name, body in SCRIPTS.items()
         }
+        self.owned: dict[RunKey, RedisLog] = {}  # the logs that this process writes
+        self._append = self.redis.register_script(APPEND)
+        self._due: set[RedisLog] = set()
+        self._sending: asyncio.Task[None] | None = None
 
     async def claim(self, key: RunKey) -> tuple[Log, bool]:
         log = RedisLog(self, key)
@@ -239,10 +299,12 @@ class RedisStore:
             raise visitor_is_busy(self.limits.runs_per_visitor)
         if verdict == b"server is busy":
             raise server_is_busy()
-        return log, verdict == b"new"
+        if verdict == b"new":
+            self.owned[key] = log
+        return self.owned.get(key, log), verdict == b"new"
 
     async def find(self, key: RunKey) -> Log | None:
-        log = RedisLog(self, key)
+        log = self.owned.get(key) or RedisLog(self, key)
         return log if await _reply(self.redis.exists(log.name)) else None
 
     async def stop(self, key: RunKey) -> None:
@@ -253,3 +315,29 @@ class RedisStore:
 
     async def close(self) -> None:
         await self.redis.aclose()
+
+    def disown(self, key: RunKey, log: RedisLog) -> None:
+        if self.owned.get(key) is log:
+            del self.owned[key]
+
+    def send_soon(self, log: RedisLog) -> None:
+        self._due.add(log)
+        if self._sending is None:
+            self._sending = asyncio.create_task(self._send())
+
+    async def _send(self) -> None:
+        """What arrives during one round trip goes out together in the next."""
+        while self._due:
+            taken = [(log, *log.take_unsent()) for log in self._due if log.has_unsent]
+            self._due.clear()
+            keys = [key for log, _, _ in taken for key in (log.name, log.stream)]
+            arguments = [each for _, batch, settled in taken for each in (*batch, int(settled))]
+            lost = set(range(len(taken)))
+            try:
+                with suppress(Refusal):
+                    lost = set(await _reply(self._append(keys, arguments)))
+            finally:
+                for place, (log, batch, _) in enumerate(taken):
+                    log.confirm(None if place in lost else batch)
+            await asyncio.sleep(APPEND_PAUSE)
+        self._sending = None

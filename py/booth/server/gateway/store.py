@@ -1,5 +1,6 @@
 """What the gateway needs from the place where runs are logged."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from typing import NamedTuple, Protocol
 
@@ -18,6 +19,22 @@ class Progress(NamedTuple):
     sealed: bool
     answered: bool  # the agent has begun a stream or refused, so the HTTP status is known
     refusal: Refusal | None
+
+
+class Signal:
+    """Wakes whoever is waiting now. An asyncio.Event would do, at several times the cost."""
+
+    def __init__(self) -> None:
+        self._waiting: set[asyncio.Future[None]] = set()
+
+    def wait(self) -> asyncio.Future[None]:
+        self._waiting.add(woken := asyncio.get_running_loop().create_future())
+        return woken
+
+    def wake(self) -> None:
+        while self._waiting:
+            if not (woken := self._waiting.pop()).cancelled():
+                woken.set_result(None)
 
 
 class Log(Protocol):
