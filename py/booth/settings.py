@@ -48,6 +48,7 @@ class Settings(TypedDict, total=False):
     imageHosts: list[str]
     dataCards: dict[str, DataCard]  # by tool name
     app: str  # the URL of the user's Python file
+    appName: str  # what tracebacks call that file
     packages: str  # the URL of a zip of the extra packages that it imports
     debug: bool
 

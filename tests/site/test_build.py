@@ -121,7 +121,8 @@ def test_an_export_never_overwrites_what_a_person_wrote(export_to, name):
 def test_the_settings_name_the_app(tmp_path):
     (tmp_path / "mine.py").write_text("x = 1")
     extras = site_extras({"title": "展台"}, tmp_path / "mine.py", [])
-    assert json.loads(extras.pop("settings.json")) == {"title": "展台", "app": "app.py"}
+    named = {"title": "展台", "app": "app.py", "appName": "mine.py"}
+    assert json.loads(extras.pop("settings.json")) == named
     assert extras == {"app.py": b"x = 1"}
 
 

@@ -2,40 +2,14 @@
 
 import os
 import re
-import socket
 import subprocess
 import sys
 import tempfile
 import threading
-from contextlib import contextmanager
 
-import uvicorn
+from booth.testing.servers import serve_asgi
 
-
-@contextmanager
-def serve_asgi(app):
-    """Serves an ASGI app in a thread, and gives its URL, with no slash at the end."""
-    started = threading.Event()
-
-    class Server(uvicorn.Server):
-        async def startup(self, sockets=None):
-            try:
-                await super().startup(sockets)
-            finally:
-                started.set()
-
-    server = Server(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=1))
-    with socket.create_server(("127.0.0.1", 0), backlog=1024) as listener:
-        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        url = f"http://127.0.0.1:{listener.getsockname()[1]}"
-        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
-        thread.start()
-        assert started.wait(60) and server.started, "the server did not start"
-        try:
-            yield url
-        finally:
-            server.should_exit = True
-            thread.join(10)
+__all__ = ["BoothProcess", "serve_asgi"]
 
 
 class BoothProcess:

@@ -42,12 +42,18 @@ class Painter:
     def start_over(self) -> None:
         """Another thread is on screen."""
         self._view = Transcript(self._page.scene)
-        self._speech = Speech(self._page.thread, self._page.scene.t)
+        self._speech = Speech(self._live, self._page.scene.t)
         self._spoken = 0.0, ""
         self._keys: list[str] = []
         self.scroller.following, self.scroller.is_away = True, False
         if self._page.is_ready:
             self._transcript.show(())
+
+    @property
+    def _live(self) -> Thread:
+        """Status and speech stay with the real thread while a preview is shown."""
+        page = self._page
+        return page.current.thread if page.current else Thread("")
 
     def go_to_end(self) -> None:
         self._view.window.show_end()
@@ -96,8 +102,8 @@ class Painter:
 
     def _status_now(self) -> Status:
         page = self._page
-        status = status_of(page.thread, now(), page.scene.t)
-        if not page.thread.busy and page.current and page.current.inbox:
+        status = status_of(self._live, now(), page.scene.t)
+        if not self._live.busy and page.current and page.current.inbox:
             return Status("running", page.scene.t("Connecting…"))
         return status
 
@@ -106,13 +112,14 @@ class Painter:
         if not page.is_ready:
             return
         thread, status = page.thread, self._status_now()
+        page.extension.before_paint(thread)
         scene.now, scene.behind, scene.deadline = now(), False, perf_counter() + BUDGET
         self._paint_transcript(thread)
         clock = int(scene.now - status.since) if status.since else 0
         self._status.draw((status, clock), lambda: status_line(status, scene.now, scene.t))
         is_away = self.scroller.is_away or self._view.window.has_newer
         self._surroundings.paint(is_away)
-        self._speak(thread, status)
+        self._speak(self._live, status)
         if self._focus:
             if element := js.document.querySelector(self._focus):
                 element.focus()

@@ -21,7 +21,7 @@ def site_extras(settings: Settings, app: Path | None, packages: Sequence[str]) -
             files["app.py"] = app.read_bytes()
         except OSError as error:
             raise BuildError(f"Cannot read the app {app}: {error.strerror}.") from None
-        settings["app"] = "app.py"
+        settings["app"], settings["appName"] = "app.py", app.name
     if packages:
         key = digest(PINS.read_bytes(), *sorted(packages))
         folder = cached("packages", key, lambda folder: _pack(packages, folder), keep=16)

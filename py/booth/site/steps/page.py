@@ -20,7 +20,7 @@ USED_LATE = """
     encodings.utf_16 encodings.utf_16_be encodings.utf_16_le encodings.utf_8_sig
     pydantic.errors pydantic.type_adapter pyodide.ffi pyodide.webloop random rpds traceback
 """
-UNTYPED = ("/lib/markdown_it/", "/lib/mdit_py_plugins/", "/lib/pydantic", "/lib/typing_", "py/")
+UNTYPED = ("/lib/markdown_it/", "/lib/pydantic", "/lib/typing_", "py/")
 
 
 class Extensions:
