@@ -6,6 +6,20 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+ENVIRONMENT = """environment:
+  BOOTH_TOKEN            what visitors must present; set it behind any proxy or tunnel
+  BOOTH_HOSTS            host names to answer to, besides localhost and IP addresses
+  BOOTH_ORIGINS          other origins whose pages may call the API
+  BOOTH_AGENT_TOKEN      sent to --agent as a bearer token
+  BOOTH_AGENT_HEADERS    sent to --agent, one `Name: value` a line
+  BOOTH_FORWARD_HEADERS  the page's headers that may reach --agent
+  BOOTH_SHARED_THREADS=1 send --agent each threadId as it is, whoever the visitor
+  BOOTH_LIMITS           sizes and times, as JSON: {"runs": 5000}
+  MOCK=1                 use the scripted model, whatever --model says
+  INJECT=KIND            break the stream: error, unknown, malformed, truncate, stall,
+                         http500 or split
+  SELFTEST=1             stream one run, and exit 0 if it worked"""
+
 
 def main(argv: Sequence[str] | None = None, *, checkout: bool = False) -> int:
     """`checkout` says that this runs from a clone, where a page on loopback logs its events."""
@@ -29,8 +43,10 @@ def _parser() -> argparse.ArgumentParser:
     serve = commands.add_parser(
         "serve",
         help="serve the page and the run gateway",
-        epilog="Environment: MOCK=1 (scripted model), INJECT=KIND (break the stream), SELFTEST=1,"
-        " BOOTH_TOKEN (what visitors must present), BOOTH_AGENT_TOKEN (sent to --agent).",
+        description="Serves the page, and a gateway that keeps runs going when the browser leaves."
+        "\nWith neither --agent nor --model, a scripted agent answers offline.",
+        epilog=ENVIRONMENT,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     serve.set_defaults(command=_serve)
     serve.add_argument("--port", type=int, metavar="N", help="default 8000; 0 takes any free one")
@@ -49,12 +65,14 @@ def _parser() -> argparse.ArgumentParser:
 
     build = commands.add_parser("build", help="write the static site, for any file host")
     build.set_defaults(command=_build)
-    build.add_argument("directory", type=Path, metavar="DIR")
+    build.add_argument("directory", type=Path, metavar="DIR", help="other files in it are kept")
     build.add_argument("--agent", metavar="URL", help="the AG-UI endpoint that the page talks to")
 
     for command in (serve, build):
         command.add_argument("--app", type=Path, metavar="FILE", help="your Python for the page")
-        command.add_argument("--settings", type=Path, metavar="FILE", help="the page's settings")
+        command.add_argument(
+            "--settings", type=Path, metavar="FILE", help="the page's JSON settings"
+        )
         command.add_argument(
             "--package",
             action="append",
@@ -65,7 +83,7 @@ def _parser() -> argparse.ArgumentParser:
 
     replay = commands.add_parser("replay", help="fold a captured stream and print the thread")
     replay.set_defaults(command=_replay)
-    replay.add_argument("stream", type=Path, metavar="STREAM.sse")
+    replay.add_argument("stream", type=Path, metavar="STREAM.sse", help="in either dialect")
     replay.add_argument("--request", type=Path, metavar="REQUEST.json", help="what was sent")
     return parser
 
@@ -100,8 +118,6 @@ def _serve(arguments: argparse.Namespace) -> int:
 
 
 def _build(arguments: argparse.Namespace) -> int:
-    from urllib.parse import urlsplit
-
     from booth.server.errors import SetupError
     from booth.server.page import Customization
     from booth.site import BuildError
@@ -110,8 +126,8 @@ def _build(arguments: argparse.Namespace) -> int:
     try:
         settings = Customization(arguments.settings).own_settings()
         if arguments.agent:
-            if "@" in urlsplit(arguments.agent).netloc:
-                return _fail("--agent holds a password, which every visitor could read.")
+            if problem := _fault_in_public_url(arguments.agent):
+                return _fail(f"--agent {problem}")
             settings["agents"] = [{"url": arguments.agent}]
         extras = Customization(settings, arguments.app, arguments.package).extras({})
         export_site(arguments.directory, extras)
@@ -121,7 +137,24 @@ def _build(arguments: argparse.Namespace) -> int:
     return 0
 
 
+def _fault_in_public_url(text: str) -> str | None:
+    from urllib.parse import urlsplit
+
+    wrong = "must be a URL like https://example.com/agent, or a path like /agent."
+    try:
+        url = urlsplit(text)
+    except ValueError:
+        return wrong
+    if "@" in url.netloc:
+        return "holds a password, which every visitor could read."
+    is_absolute = url.scheme in ("http", "https") and url.hostname
+    is_path = not url.scheme and ":" not in url.path.partition("/")[0]
+    return None if is_absolute or is_path else wrong
+
+
 def _replay(arguments: argparse.Namespace) -> int:
+    # Pydantic would read the metadata of every installed package, and import its plugins.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
     from booth.chat.replay import replay
 
     stream = arguments.stream.read_bytes()

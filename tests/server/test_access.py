@@ -1,11 +1,14 @@
 """Who may start a run, and what reaches the agent."""
 
+import json
+from uuid import UUID
+
 import pytest
 from fastapi import FastAPI, HTTPException
 
 from booth.server import create_app
 from booth.server.errors import SetupError
-from server.rig import FINISHED, STARTED, Visitor, frames_of
+from server.rig import FINISHED, STARTED, Visitor, frames_of, run_input
 from support.servers import serve_asgi
 
 TOKEN = {"Authorization": "Bearer open-sesame"}
@@ -110,6 +113,66 @@ def test_the_agent_gets_the_owners_credentials_and_none_of_the_visitors(
     assert (headers["x-key"], headers["x-tenant"]) == ("upstream-key", "7")
     assert not {"authorization", "cookie", "x-other"} & set(headers)
     assert visitor.cookies["booth_visitor"] not in str(headers)
+
+
+def thread_upstream(visitor, upstream, body):
+    """What the agent is sent for this request."""
+    upstream.end(STARTED, FINISHED)
+    frames = frames_of(visitor.post("api/agent", json=body, headers=TOKEN))
+    assert [frame.data for frame in frames] == [STARTED, FINISHED]
+    return json.loads(upstream.requests[-1][1])
+
+
+def test_among_several_visitors_nobody_can_name_anothers_thread(gateway, upstream, monkeypatch):
+    monkeypatch.setenv("BOOTH_TOKEN", "open-sesame")
+    ada, bob = gateway(), gateway()
+    request = run_input("订单", state={"big": 10**30, "threadId": "inner"})
+    sent = thread_upstream(ada, upstream, request)
+    hers = sent["threadId"]
+    assert sent == {**request, "threadId": str(UUID(hers))}
+    assert thread_upstream(ada, upstream, run_input(run="2", threadId="new"))["threadId"] != hers
+    with Visitor(bob.base_url, cookies=ada.cookies) as on_another_worker:
+        assert thread_upstream(on_another_worker, upstream, run_input())["threadId"] == hers
+
+    for name in ("threadId", "thread_id", "ThreadID"):
+        for guess in ("t", hers):
+            forged = {"runId": name + guess, name: guess}
+            assert thread_upstream(bob, upstream, forged)[name] not in ("t", hers)
+
+
+def test_a_users_thread_keeps_its_id_from_one_release_to_the_next(upstream):
+    app = create_app(upstream.url, identify=lambda request: "ada")
+    with serve_asgi(app) as url, Visitor(url) as visitor:
+        assert (
+            thread_upstream(visitor, upstream, run_input())["threadId"]
+            == "06ab75ef-0543-4999-9564-6ed12bf6faa8"
+        )
+
+
+@pytest.mark.parametrize("env", [{}, {"BOOTH_TOKEN": "open-sesame", "BOOTH_SHARED_THREADS": "1"}])
+def test_one_person_or_an_owner_who_asks_keeps_the_ids(gateway, upstream, monkeypatch, env):
+    for name, value in env.items():
+        monkeypatch.setenv(name, value)
+    assert thread_upstream(gateway(), upstream, run_input()) == run_input()
+
+
+def test_a_password_in_the_agents_address_is_sent_unless_it_competes(
+    gateway, upstream, monkeypatch
+):
+    address = upstream.url.replace("//", "//me:secret@")
+    monkeypatch.setenv("BOOTH_FORWARD_HEADERS", "Authorization")
+    thread_upstream(gateway(agent=address), upstream, run_input())
+    assert upstream.requests[0][0]["authorization"] == "Basic bWU6c2VjcmV0"
+    monkeypatch.setenv("BOOTH_AGENT_TOKEN", "other")
+    with pytest.raises(SetupError, match="Keep one"):
+        create_app(address, identify=None)
+
+
+def test_a_remote_agent_is_reached_through_the_environments_proxy(gateway, upstream, monkeypatch):
+    monkeypatch.setenv("http_proxy", upstream.url)
+    monkeypatch.setenv("no_proxy", "localhost")
+    thread_upstream(gateway(agent="http://agent.invalid/run"), upstream, run_input())
+    assert upstream.requests[0][0]["host"] == "agent.invalid"
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import signal
 import socket
 import subprocess
 import sys
+from urllib.parse import quote
 
 import pytest
 
@@ -12,16 +13,17 @@ from server.rig import FINISHED, STARTED, Visitor, error_code, run_input
 from support.servers import BoothProcess
 
 
-def selftest(folder, **env):
-    command = [sys.executable, "-m", "booth", "serve", "--model", "unused:model"]
-    env = {**os.environ, "MOCK": "1", "SELFTEST": "1", **env}
+def selftest(folder, *arguments, **env):
+    command = [sys.executable, "-m", "booth", "serve", *arguments]
+    env = {**os.environ, "SELFTEST": "1", **env}
     return subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True)
 
 
-def test_the_selftest_passes_and_fails_when_the_stream_is_broken(tmp_path):
-    passed = selftest(tmp_path)
+def test_the_selftest_passes_and_fails_when_the_stream_is_broken(tmp_path, upstream):
+    passed = selftest(tmp_path, "--model", "unused:model", MOCK="1")
     assert passed.returncode == 0, passed.stderr
-    failed = selftest(tmp_path, INJECT="truncate")
+    upstream.end(STARTED, FINISHED)
+    failed = selftest(tmp_path, "--agent", upstream.url, INJECT="truncate")
     assert failed.returncode == 1 and "outcome is truncated" in failed.stderr
 
 
@@ -36,6 +38,17 @@ def test_a_signal_ends_open_streams_and_no_query_is_ever_logged(upstream, stop):
             assert error_code(frames) == "booth.lost"
         booth.process.wait(5)
     assert booth.output[-1].startswith("Booth is at")
+
+
+def first_line_of_a_get(url, message):
+    """In two parts, as over a network. httpx will not send a URL this long."""
+    request = f"GET /api/chat/stream?message={quote(message)} HTTP/1.1\r\nHost: localhost\r\n\r\n"
+    with socket.create_connection(("127.0.0.1", int(url.rpartition(":")[2])), 20) as connection:
+        connection.sendall(request[:-2].encode())
+        with Visitor(url) as other:
+            other.get("api/health")  # by its answer, the server has met the unfinished head
+        connection.sendall(b"\r\n")
+        return connection.makefile("rb").readline()
 
 
 def test_the_scripted_desk_and_the_showcase_share_one_endpoint():
@@ -54,6 +67,7 @@ def test_the_scripted_desk_and_the_showcase_share_one_endpoint():
         assert first_tool("api/agent", "List the stock in a table") == "list_stock"
         assert "order" in first_tool("api/agent", "Where is order A-1024?").lower()
         assert "order" in first_tool("api/service/agent", "Where is order A-1024?").lower()
+        assert b"200 OK" in first_line_of_a_get(booth.url, "订单A-1024" + "𠮷" * 7992)
         foreign = {"Sec-Fetch-Site": "cross-site"}
         assert visitor.get("api/chat/stream?message=hi", headers=foreign).status_code == 403
         proxied = {"X-Forwarded-For": "192.0.2.7"}
@@ -70,6 +84,10 @@ def test_the_scripted_desk_and_the_showcase_share_one_endpoint():
         ("serve --port 0 --redis nowhere", "must be a URL"),
         ("serve --port 70000", "Cannot listen"),
         ("build out --agent https://me:secret@agent.example", "password"),
+        ("build out --agent localhost:9000/run", "must be a URL"),
+        ("build out --agent 127.0.0.1:9000", "must be a URL"),
+        ("build out --agent http://[", "must be a URL"),
+        (f"serve --port 0 --data {os.devnull}", "--data"),
         ("replay missing.sse", "missing.sse: No such file"),
     ],
 )

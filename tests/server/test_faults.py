@@ -1,10 +1,13 @@
 """INJECT, on the standalone app."""
 
+import asyncio
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from booth.chat.replay import replay
+from booth.server import page, selftest
 from booth.server.page import Customization
 from booth.server.standalone import Options, Standalone
 from booth.wire.sse import SseParser
@@ -48,6 +51,32 @@ def test_a_fault_comes_in_the_middle_of_the_answer(broken, kind, outcome, text):
     thread = json.loads(replay(answer.content, None))
     assert (thread["outcome"], thread["messages"][-1]["content"]) == (outcome, text)
     assert ("INVENTED_EVENT" in answer.text) == (kind == "unknown")
+
+
+@pytest.mark.parametrize(
+    ("kind", "complaint"),
+    [
+        ("error", "outcome is error"),
+        ("malformed", "outcome is rejected"),
+        ("truncate", "outcome is truncated"),
+        ("stall", "did not end"),
+        ("http500", "answered 500"),
+        ("unknown", ""),
+        ("split", ""),
+    ],
+)
+def test_the_selftest_fails_for_each_fault_that_breaks_the_stream(
+    broken, kind, complaint, monkeypatch, tmp_path, capsys
+):
+    (tmp_path / "index.html").touch()
+    monkeypatch.setattr(page, "ensure_site", lambda: tmp_path)
+    if kind == "stall":
+        monkeypatch.setattr(selftest, "SECONDS", 0.5)
+    url = f"{str(broken(kind).base_url).rstrip('/')}/"
+    with ThreadPoolExecutor() as pool:  # Playwright may hold this thread's event loop
+        passed = pool.submit(asyncio.run, selftest.selftest(url, "")).result()
+    assert passed == (not complaint)
+    assert complaint in capsys.readouterr().err
 
 
 def test_http500_has_an_error_body(broken):

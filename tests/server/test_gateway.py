@@ -1,6 +1,7 @@
 """The gateway's contract, on both kinds of log."""
 
 import asyncio
+import itertools
 import json
 import socket
 import threading
@@ -131,6 +132,40 @@ def test_a_dropped_stream_ends_cleanly_with_only_whole_frames(gateway, upstream,
     upstream.write(f"data: {STARTED}\n\ndata: {tail}".encode())
     upstream.write(DROP)
     assert [frame.data for frame in frames_of(gateway().run())] == [STARTED, *kept]
+
+
+def test_frames_that_come_with_the_head_and_the_break_are_kept(gateway, store):
+    frame = f"data: {STARTED}\n\n".encode()
+    head = b"HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\ntransfer-encoding: chunked"
+    with socket.create_server(("127.0.0.1", 0)) as agent, ThreadPoolExecutor() as pool:
+        answer = pool.submit(gateway(store, f"http://127.0.0.1:{agent.getsockname()[1]}").run)
+        with agent.accept()[0] as connection:
+            while not connection.recv(2**16).endswith(b"}"):
+                pass
+            connection.sendall(b"%b\r\n\r\n%x\r\n%b\r\n" % (head, len(frame), frame))
+        assert numbered(frames_of(answer.result())) == [(1, STARTED)]
+
+
+def test_runs_that_write_at_once_keep_their_own_frames_when_one_is_stopped(gateway, store):
+    async def agent(run, visitor):
+        for number in itertools.count() if run["runId"] == "endless" else range(100):
+            yield {"type": "CUSTOM", "name": run["runId"], "value": number}
+            await asyncio.sleep(0.001)
+
+    def events(frames):
+        return [(int(frame.id), *json.loads(frame.data).values()) for frame in frames]
+
+    visitor = gateway(store, agent)
+    with visitor.watch("endless") as endless, ThreadPoolExecutor() as pool:
+        answers = {run: pool.submit(visitor.run, run) for run in "abc"}
+        seen = [next(endless) for _ in range(20)]
+        visitor.stop("endless")
+        seen += endless
+        for run, answer in answers.items():
+            expected = [(number + 1, "CUSTOM", run, number) for number in range(100)]
+            assert events(frames_of(answer.result())) == expected
+    assert error_code(seen) == "booth.stopped"
+    assert frames_of(visitor.run("endless", after=0)) == seen
 
 
 def test_a_quiet_run_sends_heartbeats(gateway, store):

@@ -15,6 +15,7 @@ from booth.server.guard import is_loopback
 from booth.server.standalone import Standalone
 
 BACKLOG = 2048
+OPEN_FILES = 10_240
 # The simple dialect's longest message takes 96 kB of a URL. httptools cannot parse one past 64 kB.
 HEAD_BYTES = 256 * 1024
 
@@ -30,6 +31,18 @@ def bind(host: str, port: int) -> socket.socket:
     # Connections inherit this. asyncio sets it only on sockets that it made itself.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
+
+
+def _allow_more_open_files() -> None:
+    """A relayed run holds two, and the usual soft limit is 256 or 1,024."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        with suppress(ValueError, OSError):  # macOS has a ceiling below the hard limit
+            wanted = OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, OPEN_FILES)
+            if 0 <= soft < wanted:
+                resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
 
 class _Server(uvicorn.Server):
@@ -83,6 +96,7 @@ def serve(standalone: Standalone, listener: socket.socket, is_selftest: bool) ->
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
     url = f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
     server = _Server(standalone, url, is_selftest)
+    _allow_more_open_files()
     gc.freeze()  # or each full collection walks all that was imported, and every stream waits
     with closing(standalone):
         server.run([listener])

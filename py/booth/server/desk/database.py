@@ -73,8 +73,14 @@ CREATE VIRTUAL TABLE IF NOT EXISTS passages
 
 
 def connect(path: Path, schema: str) -> sqlite3.Connection:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    db = sqlite3.connect(path, check_same_thread=False)  # made here, used by the server's thread
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        db = sqlite3.connect(path, check_same_thread=False)  # the server may have another thread
+    except (OSError, sqlite3.OperationalError) as error:
+        raise SetupError(
+            f"Cannot keep the desk's files in {path.parent} ({error})."
+            " Name a folder that can be written to with --data."
+        ) from None
     try:
         (found,) = db.execute("PRAGMA user_version").fetchone()
         if found > FORMAT:

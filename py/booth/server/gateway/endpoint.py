@@ -71,9 +71,10 @@ class Gateway:
             body = await self._body(request)
             key, cursor = _key(request, path, body), _cursor(request)
             if cursor is None:
+                frames = source(Call(body, key.visitor, request.headers))  # idle until started
                 log, is_new = await self.store.claim(key)
                 if is_new:
-                    self._runs.start(log, source(Call(body, key.visitor, request.headers)))
+                    self._runs.start(log, frames)
             elif known := await self.store.find(key):
                 log = known
             else:

@@ -1,9 +1,5 @@
 """Run logs in Redis Streams, so that any process can resume or stop any run.
 
-A run has a hash (its progress), a stream (its frames), a lease that its writer renews, and a list
-that wakes the writer when the log is sealed. Stream ids are `0-1` for the agent's answer, `N-1`
-for a batch that ends with frame N, and `N-2` for the seal.
-
 A process appends to all its runs in one call. A reader in that process who keeps up is then handed
 the batch directly; any other reads the stream. So nobody sees a frame that Redis does not have.
 """
@@ -21,6 +17,7 @@ from redis.exceptions import RedisError
 
 from booth.server.errors import Refusal, SetupError, refusal
 from booth.server.gateway.frames import ABANDONED, LOST, STOPPED, Batch, unnumbered
+from booth.server.gateway.redis_scripts import APPEND, PRELUDE, SCRIPTS
 from booth.server.gateway.store import (
     Log,
     Progress,
@@ -37,95 +34,7 @@ T = TypeVar("T")
 
 LEASE_HEARTBEATS = 3
 READ_BATCHES = 64
-APPEND_PAUSE = 0.002  # seconds between calls, so that under load each serves many runs
-
-PRELUDE = """
-local run, frames, lease, wake, visitor_runs, all_runs = unpack(KEYS)
-local keep, lease_time = ARGV[1], ARGV[2]
-local clock = redis.call('TIME')
-local now = clock[1] * 1000 + math.floor(clock[2] / 1000)
-local function field(name) return redis.call('HGET', run, name) end
-local function renew()
-  redis.call('SET', lease, 1, 'PX', lease_time)
-  for _, runs in ipairs({visitor_runs, all_runs}) do
-    redis.call('ZADD', runs, now + lease_time, run)
-    redis.call('PEXPIRE', runs, lease_time)
-  end
-  for _, key in ipairs({run, frames}) do redis.call('PEXPIRE', key, keep + lease_time) end
-end
-local function answer()
-  if redis.call('HSETNX', run, 'answered', 1) == 1 then
-    redis.call('XADD', frames, '0-1', 'text', '')
-    redis.call('PEXPIRE', frames, keep + lease_time)
-  end
-end
-local function seal(ending)
-  if field('sealed') then return end
-  answer()
-  local last = tonumber(field('frames') or 0)
-  if ending ~= '' and field('settled') ~= '1' then
-    last = last + 1
-    redis.call('XADD', frames, last .. '-1', 'text', 'id: ' .. last .. '\\n' .. ending)
-  end
-  redis.call('XADD', frames, last .. '-2', 'text', '')
-  redis.call('HSET', run, 'frames', last, 'sealed', 1)
-  redis.call('ZREM', visitor_runs, run)
-  redis.call('ZREM', all_runs, run)
-  redis.call('RPUSH', wake, 1)
-  redis.call('PEXPIRE', wake, lease_time)
-  for _, key in ipairs({run, frames}) do redis.call('PEXPIRE', key, keep) end
-end
-local is_open = field('frames') and not field('sealed')
-"""
-SCRIPTS = {
-    "claim": """
-        if field('frames') then return 'known' end
-        if redis.call('ZCOUNT', visitor_runs, now, '+inf') >= tonumber(ARGV[3]) then
-          return 'visitor is busy'
-        end
-        if redis.call('ZCOUNT', all_runs, now, '+inf') >= tonumber(ARGV[4]) then
-          return 'server is busy'
-        end
-        redis.call('ZREMRANGEBYSCORE', all_runs, 0, now)
-        redis.call('DEL', frames, wake)
-        redis.call('HSET', run, 'frames', 0, 'read', now)
-        renew()
-        return 'new'""",
-    "accept": "if is_open then answer() end",
-    "refuse": """
-        if not is_open then return end
-        redis.call('HSET', run, 'status', ARGV[3], 'headers', ARGV[4], 'body', ARGV[5])
-        seal('')""",
-    "seal": "seal(ARGV[3])",
-    "renew": """
-        if not is_open then return 0 end
-        if now - field('read') > tonumber(ARGV[3]) then seal(ARGV[4]) return 0 end
-        renew()
-        return 1""",
-    "visit": """
-        if is_open then
-          redis.call('HSET', run, 'read', now)
-          if redis.call('EXISTS', lease) == 0 then seal(ARGV[3]) end
-        end
-        return redis.call('HMGET', run, 'frames', 'sealed', 'answered', 'status', 'headers', 'body')
-        """,
-}
-# Takes two keys and three arguments for each run, and returns the places of those that are closed.
-APPEND = """
-local closed = {}
-for n = 0, #KEYS / 2 - 1 do
-  local run, frames = KEYS[2 * n + 1], KEYS[2 * n + 2]
-  local last, text, settled = ARGV[3 * n + 1], ARGV[3 * n + 2], ARGV[3 * n + 3]
-  local known = redis.call('HMGET', run, 'frames', 'sealed')
-  if known[1] and not known[2] then
-    redis.call('XADD', frames, last .. '-1', 'text', text)
-    redis.call('HSET', run, 'frames', last, 'settled', settled)
-  else
-    closed[#closed + 1] = n
-  end
-end
-return closed
-"""
+APPEND_PAUSE = 0.004  # seconds between calls, so that under load each serves many runs
 
 
 async def _reply(command: Awaitable[T]) -> T:
@@ -160,6 +69,7 @@ class RedisLog:
         self._newest = Batch(0, b"")  # that Redis has taken from this process
         self._before_newest = 0
         self._changed = Signal()
+        self._was_read = False  # in this process, since the lease was last renewed
 
     async def script(self, name: str, *arguments: str | bytes | int) -> Any:
         keep, heartbeat = self._limits.keep_seconds, self._limits.heartbeat_seconds
@@ -204,9 +114,8 @@ class RedisLog:
         await self.script("seal", unnumbered(ending) if ending else "")
 
     async def supervise(self) -> None:
-        patience = _milliseconds(self._limits.abandoned_seconds)
         try:
-            while not self._has_gap and await self.script("renew", patience, unnumbered(ABANDONED)):
+            while not self._has_gap and await self._renew():
                 await _reply(self._store.redis.blpop([self._wake], self._limits.heartbeat_seconds))
                 self._changed.wake()
         finally:
@@ -236,11 +145,18 @@ class RedisLog:
                         yield text
                     if sealed:
                         return
-                if monotonic() - visited > self._limits.heartbeat_seconds / 2:
+                if self._is_written_here():
+                    self._was_read = True
+                elif monotonic() - visited > self._limits.heartbeat_seconds / 2:
                     visited = monotonic()
                     await self._visit()
         except Refusal:
             return  # the reader asks again, and is told why
+
+    async def _renew(self) -> bool:
+        patience = _milliseconds(self._limits.abandoned_seconds)
+        was_read, self._was_read = self._was_read, False
+        return bool(await self.script("renew", patience, unnumbered(ABANDONED), int(was_read)))
 
     def _is_written_here(self) -> bool:
         return self._store.owned.get(self._key) is self
