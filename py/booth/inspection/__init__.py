@@ -1,0 +1,1 @@
+"""What the inspector knows of a run. Pure: it runs under CPython and in the page."""
