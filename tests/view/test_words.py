@@ -4,7 +4,7 @@ from pathlib import Path
 
 import booth
 from booth.chat import problems
-from booth.view.chinese import CHINESE
+from booth.view.words import TRANSLATIONS
 
 SOURCE = Path(booth.__file__).parent
 PLACE = re.compile(r"\{\w+\}")
@@ -35,9 +35,9 @@ def wordings():
 
 
 def test_all_that_the_page_says_is_translated():
-    assert sorted(wordings() - CHINESE.keys()) == []
+    assert sorted(wordings() - TRANSLATIONS.keys()) == []
 
 
 def test_a_translation_keeps_its_places():
-    for english, chinese in CHINESE.items():
+    for english, chinese in TRANSLATIONS.items():
         assert sorted(PLACE.findall(english)) == sorted(PLACE.findall(chinese)), english

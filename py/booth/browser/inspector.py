@@ -55,7 +55,9 @@ class Inspector:
 
     def banner(self) -> Box | None:
         study, position = self.study, self.position
-        return banner(study, position, self._page.scene.t) if study and position is not None else None
+        return (
+            banner(study, position, self._page.scene.t) if study and position is not None else None
+        )
 
     def before_paint(self) -> None:
         """Follows the panel, which any button may have opened or closed."""
@@ -127,7 +129,11 @@ class Inspector:
 
     def _tapes(self) -> list[Tape]:
         """The newest first. The one on show stays, though the recorder may have let it go."""
-        held = self._capture, *reversed(self._recorder.tapes.values()), self.study and self.study.tape
+        held = (
+            self._capture,
+            *reversed(self._recorder.tapes.values()),
+            self.study and self.study.tape,
+        )
         return [tape for tape in dict.fromkeys(held) if tape]
 
     def _open(self, tape: Tape) -> None:

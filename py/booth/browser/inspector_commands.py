@@ -3,7 +3,7 @@
 from pyodide.ffi import JsException
 
 from booth.browser import bridge
-from booth.browser.bridge import Js, by_id
+from booth.browser.bridge import Js, by_id, listen
 from booth.browser.chat_commands import copy_from
 from booth.browser.commands import command
 from booth.browser.inspector import Inspector
@@ -83,8 +83,12 @@ def reveal(page: Page, pressed: Js) -> None:
     page.painter.focus(SELECTED)
 
 
-def on_key(page: Page, event: Js) -> None:
+def listen_for_arrows(page: Page) -> None:
     """The list of events is one stop for Tab, and the arrow keys move within it."""
+    listen(by_id("panel"), "keydown", lambda event: _on_key(page, event))
+
+
+def _on_key(page: Page, event: Js) -> None:
     step = {"ArrowUp": -1, "ArrowDown": 1}.get(getattr(event, "key", ""))
     if step and event.target.matches(".inspector .row"):
         event.preventDefault()

@@ -5,7 +5,7 @@ import traceback
 import js
 from pyodide.ffi import create_proxy
 
-from booth.browser import agents, chat_commands, page_commands
+from booth.browser import agents, chat_commands, inspector_commands, page_commands
 from booth.browser.bridge import spawn
 from booth.browser.composer import message_of
 from booth.browser.listeners import Listeners
@@ -39,6 +39,7 @@ async def _open() -> Page:
         await page.enter()
     early = [message_of(text) for text in js.booth.handOver()]
     Listeners(page)
+    inspector_commands.listen_for_arrows(page)
     js.booth.thread = create_proxy(lambda: thread_json(page.thread))
     page.is_ready = True
     for message in early:

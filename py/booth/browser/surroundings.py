@@ -7,10 +7,12 @@ import js
 from booth.browser import agents
 from booth.browser.bridge import by_id
 from booth.browser.dom import Mount
+from booth.browser.inspector import Inspector
 from booth.browser.routes import Route
 from booth.markup import Box, Node, box, h
 from booth.view import chrome, doorway
 from booth.view.controls import icon_button
+from booth.view.inspector import drawer
 from booth.view.scene import Paced
 from booth.view.sidebar import Listed, Sidebar, sidebar
 from booth.wire.gateway import TOKEN_CODE
@@ -25,6 +27,7 @@ class Surroundings:
     def __init__(self, page: "Page") -> None:
         self._page, t, settings = page, page.scene.t, page.settings
         self._mounts = {name: Mount(name) for name in _MOUNTS}
+        self._inspector = Inspector(page)
         self._state: Paced[Box] = Paced()
         self._source: object = None
         self._title = t.choose(settings.get("title", "Booth"))
@@ -44,6 +47,8 @@ class Surroundings:
     def opening(self) -> Node:
         """What stands where the transcript will be."""
         page, t = self._page, self._page.scene.t
+        if page.preview:
+            return drawer.before_anything(t)
         if not page.endpoint:
             return doorway.ask_for_agent(page.scene.complaints.get("connect", ""), t)
         if not page.threads:
@@ -66,14 +71,15 @@ class Surroundings:
         return chrome.welcome(t("What shall we work on?"), about, prompts, self._logo)
 
     def paint(self, is_away: bool) -> None:
-        page, thread = self._page, self._page.thread
+        self._inspector.before_paint()
+        page, thread, banner = self._page, self._page.thread, self._inspector.banner()
         source = (
             page.threads and page.threads.library.revision,
             page.route,
             page.pages,
             page.found,
             (page.menu, page.renaming, page.listed, page.is_sidebar_toggled, page.panel),
-            (thread.busy, bool(thread.state), thread.ending, is_away),
+            (thread.busy, bool(thread.state), thread.ending, is_away, banner),
             page.composer.attachments,
             page.notices,
             page.scene.revision,
@@ -82,13 +88,14 @@ class Surroundings:
             self._source = source
             self._paint_sidebar()
             self._paint_header()
-            self._paint_dock(is_away)
+            self._paint_dock(is_away, banner)
             self._mounts["toasts"].show(tuple(box("div", *each) for each in page.notices.items()))
             on_kb = page.route.page == "kb"
             by_id("chat").hidden, by_id("page").hidden = on_kb, not on_kb
             by_id("app").classList.toggle("toggled", page.is_sidebar_toggled)
             self._mounts["page"].show(page.knowledge.draw() if on_kb else ())
         self._mounts["panel"].show(self._panel())
+        self._inspector.after_paint()
 
     def _paint_sidebar(self) -> None:
         page = self._page
@@ -130,11 +137,13 @@ class Surroundings:
             page.route.page != "kb",
             page.panel,
         )
-        self._mounts["header"].draw(view, lambda: chrome.header(view, t))
+        opener = [drawer.opener(page.panel == drawer.PANEL, t)] if view.is_chat else []
+        self._mounts["header"].draw(view, lambda: (*chrome.header(view, t), *opener))
 
-    def _paint_dock(self, is_away: bool) -> None:
+    def _paint_dock(self, is_away: bool, banner: Box | None) -> None:
         page, t, thread = self._page, self._page.scene.t, self._page.thread
-        by_id("dock").hidden = not page.threads
+        by_id("dock").hidden = not (page.threads or banner)
+        by_id("chat").classList.toggle("replaying", bool(banner))
         can_attach = page.scene.can_branch  # the simple dialect carries only text
         self._mounts["controls"].show(
             chrome.controls(thread.busy and not page.preview, can_attach, t)
@@ -143,7 +152,9 @@ class Surroundings:
         above: list[Node] = []
         if is_away:
             above.append(h("div", icon_button("down", t("Jump to the end"), "jump"), class_="jump"))
-        if thread.ending and thread.ending.problem and thread.ending.problem.code == TOKEN_CODE:
+        if banner:
+            above.append(banner)
+        elif thread.ending and thread.ending.problem and thread.ending.problem.code == TOKEN_CODE:
             above.append(doorway.ask_for_token(t))
         self._mounts["above"].show(above)
 

@@ -137,7 +137,8 @@ def frame_text(row: Row) -> str:
 
 def _batches(rows: Sequence[Row]) -> Iterator[list[Row]]:
     for is_untimed, neighbours in groupby(rows, _may_join):
-        yield from [list(neighbours)] if is_untimed else ([row] for row in neighbours)
+        batch = list(neighbours)
+        yield from [batch] if is_untimed else ([row] for row in batch)
 
 
 def _may_join(row: Row) -> bool:

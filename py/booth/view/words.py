@@ -3,12 +3,15 @@
 from booth.chat.problems import Problem
 from booth.settings import Wording
 from booth.view.chinese import CHINESE
+from booth.view.inspector.chinese import INSPECTOR_CHINESE
+
+TRANSLATIONS = INSPECTOR_CHINESE | CHINESE
 
 
 class Words:
     def __init__(self, language: str) -> None:
         self.language = language
-        self._table = CHINESE if language == "zh" else {}
+        self._table = TRANSLATIONS if language == "zh" else {}
 
     def __call__(self, english: str, /, **values: object) -> str:
         text = self._table.get(english, english)

@@ -112,6 +112,12 @@ def _remarks(study: Study, t: Words) -> list[Box]:
     return remarks
 
 
+def before_anything(t: Words) -> Box:
+    """Stands for the transcript of a replay that has none yet."""
+    about = h("p", t("There is nothing to show yet at this event."))
+    return box("div", "replay", about, class_="welcome")
+
+
 def banner(study: Study, position: int, t: Words) -> Box:
     where = _where(position, len(study.trace.rows), t)
     title = t("Time travel") if study.tape.request else clipped(study.tape.name, 60)
