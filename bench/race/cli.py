@@ -6,6 +6,7 @@ import json
 import os
 import random
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -108,9 +109,12 @@ async def collect(options, results):
 
 def main():
     options, results, began = parse(), [], time.monotonic()
+    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     try:
         asyncio.run(collect(options, results))
-    finally:  # what was measured before a Ctrl-C is still worth reading
+    except KeyboardInterrupt:
+        return 130
+    finally:  # what was measured until then is still worth reading
         if not options.profile:  # whose figures are distorted
             print(report.render(results, options.targets, options.scale))
         print(f"Seed {options.seed}, {options.runs} round(s), {time.monotonic() - began:.0f} s.")

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from race import content, scripts
 
-RUNS = 500
 TURNS = 2  # in each thread
-EARLY = 120  # runs; by then the sidebar lists as many threads as it will
+EARLY = 0.24  # of the runs; after 120, the sidebar lists as many threads as it will
 IDLE = "document.documentElement.dataset.run === 'idle'"
+LOG = "document.querySelector('[role=log]').textContent"
 HEAP = """
 import gc, sys
 def heap():
@@ -49,18 +49,20 @@ async def many_runs(run):
     await run.open()
     await run.shown(IDLE)
     await run.page.evaluate("__python.countProxies()")
-    for number in range(1, RUNS + 1):
+    runs = run.scaled(500 / TURNS) * TURNS
+    early = max(1, round(runs * EARLY / TURNS)) * TURNS
+    for number in range(1, runs + 1):
         turn = number % TURNS
         text = "\n\n".join(content.block(run.rng, kind, 1) for kind in content.SECTION)
         events = scripts.call_events(f"call-{turn}", ["{}"], "saved")
         events += scripts.text_events(scripts.pieces(run.rng, text, 20), turn)
         await run.send(scripts.at_once(events, turn))
-        await run.shown(f"{IDLE} && __probe.sentinels().includes('{chr(0x100 + turn)}')")
+        await run.shown(f"{IDLE} && {LOG}.includes('{chr(0x100 + turn)}')")
         if not turn:
             await run.page.evaluate("document.querySelector('[data-action=new]').click()")
-            await run.shown("!__probe.sentinels().length")
-        if number in (EARLY, RUNS):
-            await census(run, "early_" if number == EARLY else "late_")
+            await run.shown(f"!{LOG}.includes('The end')")
+        if number in (early, runs):
+            await census(run, "early_" if number == early else "late_")
 
 
 async def long_thread(run):

@@ -49,7 +49,7 @@ async def import_thread(run):
 
 async def many_threads(run):
     """The oldest holds the word to search for; the newest, the sentinels to switch to."""
-    count = max(run.scaled(500), SWITCHES + 2)
+    count = max(run.scaled(50), SWITCHES + 2)
     endings = [f"\n\n{NEEDLE}", *[""] * (count - SWITCHES - 2)]
     endings += map(scripts.ending, [*range(SWITCHES), END])
     files = [export(run.rng, f"Thread {n}", 10, words) for n, words in enumerate(endings)]
@@ -96,7 +96,7 @@ async def resume(run):
         await run.page.goto("about:blank")
         away.set()
         # The same visitor's repeated request joins the run, and ends when the log is whole.
-        log = await run.context.request.post(f"{gateway.url}/agent", data=asked)
+        log = await run.context.request.post(f"{gateway.url}/api/agent", data=asked)
         if b"RUN_FINISHED" not in await log.body():
             raise Error(f"the gateway's log is not whole (HTTP {log.status})")
         async with run.timed(opens=True):
