@@ -9,8 +9,9 @@ TURNS = 2  # in each thread
 EARLY = 0.24  # of the runs; after 120, the sidebar lists as many threads as it will
 IDLE = "document.documentElement.dataset.run === 'idle'"
 LOG = "document.querySelector('[role=log]').textContent"
-HEAP = """
-import gc, sys
+COUNTERS = """
+import gc, js, sys
+js.__python.countProxies()
 def heap():
     gc.collect()
     found, level = {}, gc.get_objects() + list(sys.modules.values())
@@ -45,10 +46,9 @@ async def census(run, prefix):
 
 async def many_runs(run):
     """Every answer has each kind of block, so that all that loads late has loaded early."""
-    await run.reach_python(HEAP)
+    await run.reach_python(COUNTERS)
     await run.open()
     await run.shown(IDLE)
-    await run.page.evaluate("__python.countProxies()")
     runs = run.scaled(500 / TURNS) * TURNS
     early = max(1, round(runs * EARLY / TURNS)) * TURNS
     for number in range(1, runs + 1):

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from race import content, memory, scripts, startup, stored
+from race import content, inspector, memory, scripts, startup, stored
 
 
 class Workload(NamedTuple):
@@ -65,6 +65,7 @@ STORED = {
     "threads": Workload(stored.many_threads, has_peers=False),
     "import": Workload(stored.import_thread, has_peers=False),
     "resume": Workload(stored.resume, has_peers=False),
+    "inspector": Workload(inspector.inspect, has_peers=False),
     "replay": Workload(stored.replay, has_peers=False),
 }
 MEMORY = {
