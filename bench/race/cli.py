@@ -58,9 +58,9 @@ def parse():
     add(
         "--timeout",
         type=positive(float),
-        default=10,
+        default=5,
         metavar="SECONDS",
-        help=f"for a peer's answer; default 10, and up to {rounds.LONGEST} if a goal hangs on it",
+        help=f"for a peer's answer; default 5, and up to {rounds.LONGEST} if a goal hangs on it",
     )
     add("--json", type=Path, metavar="FILE", help="write every measurement there")
     add(

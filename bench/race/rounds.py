@@ -72,7 +72,7 @@ async def measure(playwright, url, agent, options, entry, timeout, profiler):
             await context.add_init_script(path=Path(__file__).with_name("probe.js"))
             if profiler is profiling.python_profile:
                 await run.reach_python(profiling.START_PROFILER)
-            await asyncio.wait_for(WORKLOADS[entry["workload"]].drive(run), 4 * timeout + 30)
+            await asyncio.wait_for(WORKLOADS[entry["workload"]].drive(run), 4 * timeout + 120)
             if options.screenshots and not run.lower_bounds:
                 name = "{target}-{workload}-{scale:g}.png".format(**entry)
                 await run.page.screenshot(path=options.screenshots / name)

@@ -91,7 +91,7 @@ class Run:
         if slowdown > 1:
             await self.slow_down(slowdown)
         await self.cdp.send("Page.navigate", {"url": self.url})
-        if not await self.until(lambda: self.seen("composer"), self.timeout):
+        if not await self.until(lambda: self.seen("composer"), max(self.timeout, 30)):
             raise Error('no enabled textbox named "Message"')
         return self.seen("composer")[0][0]
 
@@ -156,7 +156,7 @@ class Run:
             asyncio.create_task(job)
             for job in (self.press("Enter", "\r", 13), self.type_for(typing))
         ]
-        finished = bool(await self.until(lambda: self.painted(sentinel), self.timeout))
+        finished = bool(await self.until(lambda: self.painted(sentinel), typing + self.timeout))
         end = self.painted(sentinel) or now()
         if finished:
             await self.settle()  # work put off until after the paint still counts as CPU
