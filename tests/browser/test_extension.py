@@ -321,10 +321,14 @@ def test_a_file_that_does_not_load_leaves_a_working_page(open_app, visit, puppet
 
 
 def test_a_missing_app_is_named_and_a_page_without_one_fetches_nothing_for_it(open_app, chat):
-    fetched = "performance.getEntriesByType('resource').map(entry => entry.name).join()"
+    def fetched_for_an_app(tab):
+        urls = []
+        tab.page.context.on("request", lambda request: urls.append(request.url))
+        tab.reload()
+        return [name for name in ("/app.py", "/library.") if name in " ".join(urls)]
+
     with_app = open_app("")
-    for name in ("app.py", "library"):
-        assert name in with_app.page.evaluate(fetched)
-        assert name not in chat.page.evaluate(fetched)
+    assert fetched_for_an_app(with_app) == ["/app.py", "/library."]
+    assert fetched_for_an_app(chat) == []
     with_app.page.route("**/app.py", lambda route: route.fulfill(status=404))
     expect(with_app.reload().alerts).to_contain_text("app.py: HTTP 404")
