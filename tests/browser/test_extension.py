@@ -6,7 +6,7 @@ import textwrap
 import pytest
 from playwright.sync_api import expect
 
-from support.puppet import FINISHED, STARTED, called, returned, said
+from support.puppet import FINISHED, STARTED, called, returned, said, sse
 from support.servers import BoothProcess
 
 HEAD = """\
@@ -249,7 +249,7 @@ def test_buttons_and_forms_call_python_and_lose_nothing_to_a_streaming_run(open_
     shown = chat.page.get_by_test_id("n")
     reply = puppet.reply().send(STARTED, snapshot({"n": 1}), custom("counter", 10))
     chat.send("Go")
-    chat.page.get_by_label("Size").fill("4")
+    chat.page.get_by_label("Size").fill("four")
     chat.button("More").click()
     reply.send(snapshot({"n": 2}))
     expect(shown).to_have_text("2")
@@ -258,11 +258,35 @@ def test_buttons_and_forms_call_python_and_lose_nothing_to_a_streaming_run(open_
         expect(shown).to_have_text(expected)
         chat.button("More").click()
     expect(shown).to_have_text("32")
+    chat.button("Order").click()
+    expect(chat.alerts).to_contain_text("size: Input should be a valid integer")
     puppet.run(*said("Ordered"))
+    chat.page.get_by_label("Size").fill("4")
     chat.page.get_by_label("Size").press("Enter")
     expect(chat.answers).to_contain_text(["Ordered"])
     assert puppet.requests[1]["messages"][-1]["content"] == "5 False none"
     assert puppet.requests[1]["state"] == {"n": 0}
+    expect(chat.alerts).to_have_count(0)
+
+
+def test_a_capture_draws_its_cards_but_runs_no_tool_and_no_button(open_app, puppet):
+    chat = open_app(f"""{SLOW_TOOL}
+@app.action
+def press():
+    js.localStorage.setItem("runs", "pressed")
+
+@app.tool_card("slow")
+def card(call):
+    return h("button", "Press", on_click=press)
+""")
+    capture = sse(STARTED, *called("slow", {}), FINISHED)
+    file = {"name": "run.sse", "mimeType": "text/event-stream", "buffer": capture}
+    chat.page.locator("#picker").set_input_files(file)
+    expect(chat.button("Press")).to_be_disabled()
+    chat.button("Press").evaluate("button => { button.disabled = false; button.click() }")
+    puppet.run(*said("Live again"))
+    chat.ask("Hello")
+    assert runs(chat) is None
 
 
 def test_each_mistake_shows_its_own_line_and_the_page_goes_on(open_app, visit, puppet):

@@ -75,11 +75,13 @@ def copied(value: object) -> Json:
 
 def with_changes(current: Json, before: Json, after: Json) -> Json:
     """`current`, changed as `before` was changed into `after`. Lists count as single values."""
+    if dump_json(before) == dump_json(after):  # not ==, for which 1 is True
+        return current
     if not all(isinstance(each, dict) for each in (current, before, after)):
         return after
     kept = {key: value for key, value in current.items() if key in after or key not in before}
     return kept | {
-        key: with_changes(current.get(key), before.get(key), value)
+        key: with_changes(current.get(key), before[key], value) if key in before else value
         for key, value in after.items()
-        if key not in before or dump_json(before[key]) != dump_json(value)  # 1 == True
+        if key not in before or dump_json(before[key]) != dump_json(value)
     }

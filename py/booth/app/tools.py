@@ -21,7 +21,7 @@ _SPHINX_ENTRY = re.compile(r"^:param (?:[^:\n]* )?(\w+):(.*(?:\n[ \t]+.*)*)\n?",
 
 
 class ToolError(Exception):
-    """A failure that you foresaw. The agent gets the message, and the page shows no traceback."""
+    """A failure that you foresaw. Whoever called gets the message, and there is no traceback."""
 
 
 class _Untitled(GenerateJsonSchema):
@@ -44,8 +44,15 @@ class Validated(Function):
             fields[f"argument_{name}"] = described, default
         self._model = create_model(self.name, __config__=ConfigDict(extra="forbid"), **fields)
 
-    def validate(self, arguments: str) -> JsonObject:
-        checked = self._model.model_validate_json(arguments)
+    def validate(self, arguments: str, preface: str = "") -> JsonObject:
+        try:
+            checked = self._model.model_validate_json(arguments)
+        except ValidationError as error:
+            complaints = (
+                f"{'.'.join(map(str, each['loc'])) or 'arguments'}: {each['msg']}"
+                for each in error.errors()[:MAX_COMPLAINTS]
+            )
+            raise ToolError(preface + "; ".join(complaints)) from None
         return {name: getattr(checked, f"argument_{name}") for name in self.parameters}
 
 
@@ -65,14 +72,7 @@ class Tool(Validated):
 
     async def run(self, arguments: str, chat: Chat) -> str:
         """The tool message's content. Arguments that do not fit raise ToolError."""
-        try:
-            checked = self.validate(arguments.strip() or "{}")
-        except ValidationError as error:
-            complaints = (
-                f"{'.'.join(map(str, each['loc'])) or 'arguments'}: {each['msg']}"
-                for each in error.errors()[:MAX_COMPLAINTS]
-            )
-            raise ToolError(f"Invalid arguments. {'; '.join(complaints)}") from None
+        checked = self.validate(arguments.strip() or "{}", "Invalid arguments. ")
         return as_text(await self.finish(chat, **checked))
 
 

@@ -19,7 +19,7 @@ from booth.browser.extension_chats import Chats, chat_of
 from booth.chat.items import Call, Entry, Signal
 from booth.chat.thread import Offer, Thread
 from booth.markup import Content, Markup, h
-from booth.view.controls import icon_button
+from booth.view.controls import icon_button, notice
 from booth.wire.messages import Context
 
 if TYPE_CHECKING:
@@ -83,9 +83,14 @@ class Host:
         bound = json.loads(control.getAttribute("data-arguments"))
         fields = values_of(control) if control.matches("form") else {}
         button.setAttribute("aria-disabled", "true")
-        with self._reporting(action):
+        self._page.notify(_key(action), None)
+        try:
             async with self._chats.lent(conversation, action) as chat:
                 await action.run(bound, fields, chat)
+        except ToolError as error:
+            self._page.notify(_key(action), notice("error", str(error), "", self._close(action)))
+        except MISTAKES as error:
+            self._report(error, action)
         button.removeAttribute("aria-disabled")
         self._page.redraw()  # a card may show the app's own variables
 
@@ -127,9 +132,11 @@ class Host:
             self._report(error, function)
 
     def _report(self, error: BaseException, function: Function | None) -> None:
-        key = f"app {function.name if function else ''}"
-        close = icon_button("close", self._page.scene.t("Dismiss"), "dismiss", data_key=key)
-        self._page.notify(key, self._mistake(error, function, close))
+        self._page.notify(_key(function), self._mistake(error, function, self._close(function)))
+
+    def _close(self, function: Function | None) -> Markup:
+        label = self._page.scene.t("Dismiss")
+        return icon_button("close", label, "dismiss", data_key=_key(function))
 
     def _mistake(
         self, error: BaseException, function: Function | None, close: Content = None
@@ -141,3 +148,8 @@ class Host:
         title = h("p", t("There is a mistake in {file}.", file=self._filename))
         lines = h("pre", trace, class_="listing", tabindex=0)
         return h("div", h("div", title, lines), close, class_="notice error", role="alert")
+
+
+def _key(function: Function | None) -> str:
+    """Each function has at most one notice."""
+    return f"app {function.name if function else ''}"
