@@ -4,7 +4,7 @@ import pytest
 
 from booth.chat import actions
 from booth.chat.effects import Connect, Disconnect, RunTool
-from booth.chat.reducer import MAX_ROUNDS, REPEAT_SECONDS
+from booth.chat.reducer import MAX_ROUNDS
 from chat.driver import FINISHED, STARTED, Page, call, contents, event, offering, result, text
 
 # What servers on ag-ui-protocol 0.1.9 answer, less the input that they quote.
@@ -147,22 +147,21 @@ def test_a_launch_with_nothing_to_send_starts_no_run():
     assert len(page.requests) == 1
 
 
-@pytest.mark.parametrize(
-    ("gateway", "heard", "wait", "joins"),
-    [
-        (True, True, 9999, True),
-        (True, False, 1, True),
-        (True, False, REPEAT_SECONDS, False),
-        (False, True, 1, False),
-    ],
-)
-def test_a_reload_joins_a_run_only_where_that_cannot_start_it_again(gateway, heard, wait, joins):
+@pytest.mark.parametrize("heard", [True, False])
+@pytest.mark.parametrize("gateway", [True, False])
+def test_a_reload_joins_a_run_only_at_a_gateway(gateway, heard):
     page = Page({"gateway": gateway}).say()
     if heard:
         page.hear(STARTED)
-    page.now += wait
-    assert page.reload().asked_for(Connect) == [Connect("run-2")] * (1 + joins)
-    assert page.shown["outcome"] == (None if joins else "truncated")
+    assert page.reload().asked_for(Connect) == [Connect("run-2")] * (1 + gateway)
+    assert page.shown["outcome"] == (None if gateway else "truncated")
+
+
+@pytest.mark.parametrize("last", [actions.Closed("run-2", "bug"), actions.Stopped()])
+def test_a_run_that_the_page_gives_up_on_is_not_left_going_at_the_gateway(last):
+    page = Page({"gateway": True}).say().hear(STARTED)
+    page.do(actions.LinkChanged("run-2", "lost")).do(last)
+    assert (page.asked_for(Disconnect), page.thread.run) == ([Disconnect("run-2", True)], None)
 
 
 def test_page_tools_all_return_before_the_turn_goes_on_ahead_of_the_queue():

@@ -108,3 +108,18 @@ def test_a_session_adds_later_turns_and_its_newest_summary_and_removes_nothing_e
     load(page, ("system", "Old"), ("user", "Hello"), ("assistant", "Plain"), ("user", "Later"))
     load(page, ("system", "New"), ("user", "Later"), ("user", "Last"), ("assistant", "Bye"))
     assert page.said == ["New", "Hello", "Rich", "Later", "Last", "Bye"]
+
+
+@pytest.mark.parametrize("heard", [[], ["It is"]])
+def test_a_session_fills_in_an_answer_that_was_cut_short_and_does_not_call_it_whole(heard):
+    page = Desk().frames(*(event("token", text=each) for each in heard)).close()
+    for _ in range(2):
+        load(page, ("user", "Hello"), ("assistant", "It is on its way"))
+    assert (page.said, page.shown["outcome"]) == (["Hello", "It is on its way"], "truncated")
+
+
+def test_a_question_that_the_server_holds_twice_after_a_retry_is_not_added_again():
+    page = Desk().frames(event("token", text="Hi"), DONE).close()
+    turns = [("user", "Hello"), ("user", "Hello"), ("assistant", "Hi")]
+    assert load(page, *turns).said == ["Hello", "Hi"]
+    assert load(page, *turns, *turns[1:]).said == ["Hello", "Hi", "Hello", "Hi"]

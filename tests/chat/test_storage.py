@@ -129,3 +129,11 @@ def test_markdown_fences_what_tools_said():
     page = Page().say().reply(*call("c"), result("c", "```\n# no heading"))
     assert "````\n```\n# no heading\n````" in exports.to_markdown(page.thread, "Title")
     assert exports.to_markdown(Thread("t"), "Two\nlines") == "# Two lines\n"
+
+
+def test_an_import_whose_states_would_fill_the_memory_is_refused():
+    written = json.loads(EXPORT)
+    written["states"].append([{"op": "add", "path": "/rows", "value": [0] * 500_000}])
+    written["states"] += [[{"op": "replace", "path": "/rows/0", "value": n}] for n in range(5000)]
+    with pytest.raises(Unreadable, match="over 256 MB of memory"):
+        exports.from_json(json.dumps(written))

@@ -11,7 +11,7 @@ from booth.browser.bridge import Js, spawn
 
 NAME = "booth"
 VERSION = 1
-STORES = ("threads", "records", "words", "drafts")
+STORES = ("threads", "records", "words", "drafts", "stops")
 OPEN_PATIENCE = 10  # seconds
 
 Key: TypeAlias = tuple[str | int, ...]
@@ -90,9 +90,15 @@ class Database:
 
     async def read(self, store: str, prefix: Key = (), after: int = -1) -> list[str]:
         """All under a prefix, in key order; with `after`, those whose next key part is larger."""
+        return await self._all(store, self._under(prefix, after))
+
+    async def get(self, store: str, key: Key) -> list[str]:
+        """The one text under this very key, or none."""
+        return await self._all(store, to_js([self._agent, *key]))
+
+    async def _all(self, store: str, within: Js) -> list[str]:
         await self._opened()
         try:
-            within = self._under(prefix, after)
             request = self._connection.transaction(store).objectStore(store).getAll(within)
         except JsException as error:
             raise StorageFailed(error.name) from None

@@ -79,10 +79,11 @@ class Knowledge:
                     raise RequestFailed(TOO_LARGE)
                 self._show(upload)
                 stored = understood(_INGESTED, await self._post(file, upload))
-                self._show(upload._replace(chunks=stored["chunks"]))
-                await self.refresh()
             except RequestFailed as failure:
                 self._show(upload._replace(problem=failure.problem))
+            else:
+                self._show(upload._replace(chunks=stored["chunks"]))
+                await self.open()
 
     async def upload_samples(self) -> None:
         await self.upload(
@@ -93,10 +94,11 @@ class Knowledge:
         try:
             url = f"{self._client.endpoint.desk}kb/documents/{quote(name, safe='')}"
             await self._client.send("DELETE", url)
-            self._set(problem=None, deleting="")
-            await self.refresh()
         except RequestFailed as failure:
-            self._set(problem=failure.problem, deleting="")
+            if failure.problem.code != "404":  # somebody else was first
+                return self._set(problem=failure.problem, deleting="")
+        self._set(deleting="")
+        return await self.open()
 
     def confirm_deletion(self, name: str) -> None:
         self._set(deleting=name)

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
-from booth.browser.bridge import now
 from booth.browser.database import Change, Database, StorageFailed
 from booth.browser.tabs import Tabs
 from booth.wire.jsontext import dump_json
@@ -32,7 +31,14 @@ class Library:
         self._database, self._tabs, self._on_change = database, tabs, on_change
 
     async def load(self) -> None:
-        for text in await self._database.read("threads"):
+        self._take(await self._database.read("threads"))
+
+    async def load_one(self, thread_id: str) -> None:
+        if thread_id not in self.summaries:
+            self._take(await self._database.get("threads", (thread_id,)))
+
+    def _take(self, texts: list[str]) -> None:
+        for text in texts:
             with suppress(ValueError, TypeError):  # left as it is, for a page that can read it
                 summary = summary_from(json.loads(text))
                 self.summaries.setdefault(summary.id, summary)
@@ -59,18 +65,16 @@ class Library:
         self._remote[line] = summaries
         self._changed()
 
-    async def store(self, summary: Summary, *also: Change) -> None:
-        await self._database.write([self.note(summary), *also])
-        self._tabs.tell("saved", summary.id, summary=summary._asdict())
-
-    def overdue(self) -> list[Summary]:
-        return [s for s in self.summaries.values() if 0 < s.deleted <= now() - UNDO_SECONDS]
+    async def store(self, summary: Summary) -> None:
+        await self._database.write([self.note(summary)])
+        self._tabs.tell("saved", summary.id, summary=summary._asdict(), tickets=[])
 
     async def erase(self, summary: Summary) -> None:
         contents = [
             Change("clear", store, (summary.id,)) for store in ("records", "words", "drafts")
         ]
-        await self.store(summary._replace(title="", deleted=-1), *contents)
+        await self._database.write(contents)  # by itself: a full store refuses any write that adds
+        await self.store(summary._replace(title="", deleted=-1))
 
     async def search(self, query: str) -> set[str]:
         """Ids of the threads that hold every word, in their title or their messages."""

@@ -1,7 +1,9 @@
 """The page's own state: what is on screen, and how the person got there."""
 
-from collections.abc import Callable
+import asyncio
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from itertools import compress
 
 import js
 
@@ -26,6 +28,7 @@ from booth.chat.thread import Thread
 from booth.markup import Node
 from booth.settings import Settings
 from booth.view.controls import icon_button, notice
+from booth.view.doorway import ask_for_token
 from booth.view.scene import Scene
 from booth.view.words import Words
 from booth.wire.gateway import TOKEN_CODE
@@ -41,7 +44,7 @@ class Page:
         t = Words(js.document.documentElement.lang)
         self.settings = settings
         self.endpoint = agents.chosen_endpoint(settings)
-        self.network, self.extension = Network(), Extension(self)
+        self.network, self.extension = Network(self._ask_for_token), Extension(self)
         self.lazy = Lazy(settings, self.redraw)
         self.scene = Scene(t, settings, self.lazy.options(t), self.extension)
         self.threads: Threads | None = None  # until there is an agent that may be talked to
@@ -84,16 +87,21 @@ class Page:
         if self._is_debugging:
             self._console.warn(text)
 
-    def complain(self, problem: Problem) -> None:
+    def complain(self, problem: Problem, key: str = "problem") -> None:
         message, hint = self.scene.t.problem(problem)
-        close = icon_button("close", self.scene.t("Dismiss"), "dismiss", data_key="problem")
-        self.notify("problem", notice("error", message, hint, close))
+        close = icon_button("close", self.scene.t("Dismiss"), "dismiss", data_key=key)
+        self.notify(key, notice("error", message, hint, close))
 
     def notify(self, key: str, node: Node | None) -> None:
         self.notices = {name: each for name, each in self.notices.items() if name != key}
         if node:
             self.notices[key] = node
         self.repaint()
+
+    def _ask_for_token(self) -> None:
+        """A run is going on at the server, and this tab may not read it yet."""
+        if "token" not in self.notices:
+            self.notify("token", ask_for_token(self.scene.t))
 
     def act(self, action: actions.Action) -> None:
         """Something that the person did to the open thread."""
@@ -102,6 +110,8 @@ class Page:
 
     def send(self, message: UserMessage) -> None:
         self.preview = None
+        if self.current and self.route.page == "kb":  # written while the page was starting
+            self.show(self.current)
         self.act(actions.Sent(message, now()))
         self.painter.go_to_end()
 
@@ -138,22 +148,23 @@ class Page:
         is_untouched = self.route == Route() and not self.composer.field.value
         if latest and latest.status == "running" and is_untouched:
             await self.go(Route("chat", latest.id))
-        if self.threads.endpoint.desk:
-            await self._find_pages(self.threads)
+        await self.find_pages()
 
-    async def _find_pages(self, threads: Threads) -> None:
-        with suppress(RequestFailed):
-            await threads.list_sessions("chat")
-        for name, look in (
-            ("kb", self.knowledge.refresh),
-            ("service", lambda: threads.list_sessions("service")),
-        ):
+    async def find_pages(self) -> None:
+        """A page is offered if the back end has its endpoints, even behind a login."""
+        if not (threads := self.threads) or not threads.endpoint.desk:
+            return
+
+        async def exists(look: Awaitable[None]) -> bool:
             try:
-                await look()
+                await look
             except RequestFailed as failure:
-                if failure.problem.code not in ("401", "403", "429", TOKEN_CODE):
-                    continue
-            self.pages = [*self.pages, name]
+                return failure.problem.code in ("401", "403", "429", TOKEN_CODE)
+            return True
+
+        looks = threads.list_sessions("chat"), self.knowledge.refresh()
+        _, *found = await asyncio.gather(*map(exists, (*looks, threads.list_sessions("service"))))
+        self.pages = ["chat", *compress(("kb", "service"), found)]
         if self.route.page not in self.pages and not self.route.thread:
             self.show(threads.create("chat"), replace=True)
         self.repaint()
@@ -178,6 +189,7 @@ class Page:
 
     def show(self, conversation: Conversation, replace: bool = False, on_kb: bool = False) -> None:
         assert self.threads
+        self._journey += 1  # a slower switch must not undo this one
         name, line = conversation.thread.id, conversation.client.endpoint.line
         is_stored = not conversation.journal.is_empty or name in self.threads.library.summaries
         self.threads.open[name] = conversation

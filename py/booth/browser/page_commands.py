@@ -1,14 +1,13 @@
 """Commands for the sidebar, the panels and the way in."""
 
 import re
-from contextlib import suppress
 
 import js
+from pyodide.ffi import JsException
 
 from booth.browser import agents, bridge
 from booth.browser.bridge import Js, later, remember, spawn
 from booth.browser.commands import command, value_of
-from booth.browser.conversation import NOT_SAVED
 from booth.browser.database import StorageFailed
 from booth.browser.library import UNDO_SECONDS
 from booth.browser.page import LISTED, NOT_OPENED, Page
@@ -18,6 +17,7 @@ from booth.chat import actions, exports
 from booth.chat.archive import Unreadable
 from booth.chat.problems import Problem
 from booth.view.controls import button, notice
+from booth.wire.gateway import TOKEN_CODE
 
 NOT_IMPORTED = Problem("“{advised}” was not imported: {said}", "Choose a JSON export from Booth.")
 
@@ -87,10 +87,7 @@ async def save_title(page: Page, form: Js) -> None:
     title, page.renaming = value_of(form, "title").strip(), ""
     page.painter.focus(".thread [aria-current]")
     if page.threads and title and (summary := page.threads.library.find(form.dataset.key)):
-        try:
-            await page.threads.library.store(summary._replace(title=title))
-        except StorageFailed as error:
-            page.complain(NOT_SAVED._replace(said=error.reason))
+        await page.threads.store(summary._replace(title=title))
 
 
 @command("delete")
@@ -98,9 +95,6 @@ async def delete(page: Page, pressed: Js) -> None:
     t, page.menu = page.scene.t, ""
     if not page.threads or not (summary := page.threads.library.find(pressed.dataset.key)):
         return
-    deletion = spawn(page.threads.delete(summary))
-    if page.current and page.current.thread.id == summary.id:
-        page.show(page.threads.create(summary.line), replace=True)
     undo = button(t("Undo"), "undo-delete", data_key=summary.id)
     toast = notice("toast", t("Deleted “{title}”.", title=summary.title), "", undo)
     page.notify("deleted", toast)
@@ -111,10 +105,7 @@ async def delete(page: Page, pressed: Js) -> None:
             page.notify("deleted", None)
 
     later(UNDO_SECONDS, expire)
-    try:
-        await deletion
-    except StorageFailed as error:
-        page.complain(NOT_SAVED._replace(said=error.reason))
+    await page.threads.delete(summary)
 
 
 @command("undo-delete")
@@ -122,8 +113,7 @@ async def undo_delete(page: Page, pressed: Js) -> None:
     page.notify("deleted", None)
     summary = page.threads and page.threads.library.find(pressed.dataset.key)
     if page.threads and summary and summary.deleted > 0:
-        with suppress(StorageFailed):  # then the deletion was not stored either
-            await page.threads.library.store(summary._replace(deleted=0))
+        await page.threads.store(summary._replace(deleted=0))
         await page.go(Route(summary.line, summary.id))
 
 
@@ -155,16 +145,23 @@ def choose_imports(page: Page, _: Js) -> None:
 async def import_files(page: Page, files: list[Js]) -> None:
     for file in files if page.threads else ():
         try:
-            if file.size > exports.MAX_IMPORT:
-                raise Unreadable(
-                    page.scene.t("it is larger than {n} MB", n=exports.MAX_IMPORT >> 20)
-                )
-            thread, title = exports.from_json(await file.text())
+            thread, title = exports.from_json(await _text_of(file, page))
         except Unreadable as error:
             page.complain(NOT_IMPORTED._replace(said=page.scene.t(str(error)), advised=file.name))
         else:
             assert page.threads
             page.show(page.threads.bring_in(thread, title, _line(page)))
+
+
+async def _text_of(file: Js, page: Page) -> str:
+    if file.size > exports.MAX_IMPORT:
+        raise Unreadable(page.scene.t("it is larger than {n} MB", n=exports.MAX_IMPORT >> 20))
+    try:
+        return str((await file.arrayBuffer()).to_bytes(), "utf-8")
+    except UnicodeDecodeError:
+        raise Unreadable("it is not UTF-8 text") from None
+    except JsException:  # a folder, or a file that has gone
+        raise Unreadable("it could not be read") from None
 
 
 @command("connect")
@@ -209,7 +206,11 @@ def use_token(page: Page, form: Js) -> None:
     if page.endpoint:
         token = value_of(form, "token").strip()
         agents.save_headers(page.endpoint.home, {"Authorization": f"Bearer {token}"})
+        page.notify("token", None)
+        page.network.nudge()
+        spawn(page.find_pages())
+        ending = page.thread.ending
         if page.route.page == "kb":
             spawn(page.knowledge.open())
-        else:
+        elif ending and ending.problem and ending.problem.code == TOKEN_CODE:
             page.act(actions.Retried())

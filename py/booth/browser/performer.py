@@ -4,19 +4,16 @@ import asyncio
 from collections.abc import Callable, Coroutine
 from typing import TYPE_CHECKING, Any
 
-from booth.browser.bridge import new_id, now, spawn
+from booth.browser.bridge import now, spawn
 from booth.browser.requests import RequestFailed
 from booth.browser.services import Services
-from booth.browser.transport import Connection, cancel_run
+from booth.browser.transport import Connection
 from booth.chat import actions, effects
 from booth.chat.effects import Effect
-from booth.chat.problems import Problem
 from booth.chat.thread import Question
 
 if TYPE_CHECKING:
     from booth.browser.conversation import Conversation
-
-NOT_STOPPED = Problem("The server could not be told to stop.", "The agent may still be working.")
 
 
 class Performer:
@@ -36,11 +33,6 @@ class Performer:
         self._jobs[name] = task = spawn(job)
         task.add_done_callback(lambda _: self._jobs.get(name) is task and self._jobs.pop(name))
 
-    def _launch(self, _: effects.Launch) -> None:
-        offer = self._services.extension.offer(self._conversation.thread)
-        offer["gateway"] = self._client.endpoint.is_gateway
-        self._conversation.dispatch(actions.Launched(new_id(), now(), offer))
-
     def _connect(self, effect: effects.Connect) -> None:
         network = self._services.network
         connection = Connection(effect.run_id, self._conversation, self._client, network)
@@ -50,11 +42,7 @@ class Performer:
         if job := self._jobs.get(effect.run_id):
             job.cancel()
         if effect.cancel:
-            spawn(self._cancel(effect.run_id))
-
-    async def _cancel(self, run_id: str) -> None:
-        if not await cancel_run(run_id, self._client, self._services.network):
-            self._services.complain(NOT_STOPPED)
+            self._services.stops.ask(effect.run_id, self._client)
 
     async def _run_tool(self, call_id: str) -> None:
         conversation = self._conversation
@@ -80,7 +68,7 @@ class Performer:
 
 
 _HANDLERS: dict[type, Callable[[Performer, Any], object]] = {
-    effects.Launch: Performer._launch,
+    effects.Launch: lambda self, _: self._conversation.launch(),
     effects.Connect: Performer._connect,
     effects.Disconnect: Performer._disconnect,
     effects.RunTool: lambda self, it: self._start(it.call_id, self._run_tool(it.call_id)),

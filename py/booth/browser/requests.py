@@ -53,7 +53,9 @@ class Client:
         headers = await self.headers() | {"Accept": "application/json"}
         if body is not None:
             headers["Content-Type"] = "application/json"
-            options |= {"body": dump_json(body), "keepalive": True}  # Stop outlives the tab
+            written = dump_json(body)
+            # Stop outlives the tab. Browsers refuse that for a body of over 64 kB.
+            options |= {"body": written, "keepalive": len(written) < 2**12}
         try:
             response = await self.fetch(url, headers, method=method, **options)
             text: str = await response.text()

@@ -2,28 +2,33 @@
 
 import asyncio
 import json
+from collections import defaultdict
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 
 import js
 from pyodide.ffi import JsException
 
-from booth.browser.bridge import Js, listen, spawn
+from booth.browser.bridge import Js, listen, new_id, now, spawn
 from booth.wire.jsontext import dump_json
 from booth.wire.tolerance import JsonObject
 
-ROLL_CALL = 0.3  # seconds to wait for a tab to say that it holds a thread
+# Seconds, where there are no Web Locks.
+ROLL_CALL = 0.3  # for any tab to say that it holds a thread
+HOLDER_SILENCE = 3  # for one that is known to have held it, and may only be busy
 
 
 class Tabs:
     def __init__(self, agent: str) -> None:
         self.on_news: dict[str, Callable[[JsonObject], object]] = {
             "who": self._answer_roll_call,
-            "me": lambda news: self._claimed.add(news["id"]),
+            "me": self._hear,
+            "free": self._hear,
         }
         self._agent = agent
-        self._held: set[str] = set()
-        self._claimed: set[str] = set()
+        self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)  # in this tab
+        self._ranks: dict[str, str] = {}  # of the threads wanted here: the lowest goes first
+        self._answers: dict[str, asyncio.Queue[str]] = {}
         self._channel = js.BroadcastChannel.new(f"booth {agent}")
         listen(self._channel, "message", self._on_message)
 
@@ -36,17 +41,18 @@ class Tabs:
             handler(news)
 
     @asynccontextmanager
-    async def holding(self, thread_id: str) -> AsyncIterator[None]:
+    async def holding(self, thread_id: str, is_in_use: bool) -> AsyncIterator[None]:
         """Waits until no other tab holds the thread. A tab that closes lets go by itself."""
         released = asyncio.Event()
-        try:
-            if not await self._lock(thread_id, released):
-                await self._until_unclaimed(thread_id)
-            self._held.add(thread_id)
-            yield
-        finally:
-            self._held.discard(thread_id)
-            released.set()
+        async with self._turns[thread_id]:
+            try:
+                if not await self._lock(thread_id, released):
+                    await self._until_unclaimed(thread_id, is_in_use)
+                yield
+            finally:
+                released.set()
+                if self._ranks.pop(thread_id, None) is not None:
+                    self.tell("free", thread_id)
 
     async def _lock(self, thread_id: str, released: asyncio.Event) -> bool:
         """False where there are no Web Locks: on plain HTTP, or with storage blocked."""
@@ -66,13 +72,30 @@ class Tabs:
         await answered.wait()
         return bool(granted)
 
-    async def _until_unclaimed(self, thread_id: str) -> None:
-        self._claimed.add(thread_id)
-        while thread_id in self._claimed:
-            self._claimed.discard(thread_id)
-            self.tell("who", thread_id)
-            await asyncio.sleep(ROLL_CALL)
+    async def _until_unclaimed(self, thread_id: str, is_in_use: bool) -> None:
+        self._ranks[thread_id] = rank = f"{now():015.3f} {new_id()}"
+        self._answers[thread_id] = answers = asyncio.Queue[str]()
+
+        async def answer(seconds: float) -> str:
+            with suppress(TimeoutError):
+                return await asyncio.wait_for(answers.get(), seconds)
+            return ""
+
+        while True:
+            self.tell("who", thread_id, rank=rank)
+            if not (heard := await answer(HOLDER_SILENCE if is_in_use else ROLL_CALL)):
+                break
+            is_in_use = heard == "me" and await answer(ROLL_CALL) != "free"
+        self._ranks[thread_id] = ""
+        del self._answers[thread_id]
 
     def _answer_roll_call(self, news: JsonObject) -> None:
-        if news["id"] in self._held:
+        rank = self._ranks.get(news["id"])
+        if rank is not None and rank < news["rank"]:
             self.tell("me", news["id"])
+        else:
+            self._hear(news | {"kind": "me"})
+
+    def _hear(self, news: JsonObject) -> None:
+        if answers := self._answers.get(news["id"]):
+            answers.put_nowait(news["kind"])

@@ -1,13 +1,9 @@
 """An agent's conversations: opening, closing, deleting, importing, and following other tabs."""
 
-import json
 from contextlib import suppress
-from datetime import datetime
-from typing import TYPE_CHECKING, get_args
-from urllib.parse import quote
+from typing import TYPE_CHECKING
 
-from pydantic import TypeAdapter
-
+from booth.browser import desk
 from booth.browser.agents import Endpoint
 from booth.browser.bridge import later, new_id, now, spawn
 from booth.browser.conversation import Conversation
@@ -15,30 +11,34 @@ from booth.browser.database import Database, StorageFailed
 from booth.browser.library import UNDO_SECONDS, Library, Summary, summary_from
 from booth.browser.requests import Client, RequestFailed
 from booth.browser.services import Services
+from booth.browser.stops import Stops
 from booth.browser.tabs import Tabs
 from booth.chat import actions
-from booth.chat.archive import Unreadable
+from booth.chat.archive import Unreadable, read_actions
 from booth.chat.problems import Problem
 from booth.chat.reducer import update
 from booth.chat.thread import Thread
-from booth.wire.simple import Session, SessionSummary
 from booth.wire.tolerance import JsonObject
-from booth.wire.translate import session_messages
 
 if TYPE_CHECKING:
     from booth.browser.page import Page
 
 COPIED = Problem("Another tab changed this conversation too, so this version was kept as a copy.")
-
-_SESSION = TypeAdapter(Session)
-_SESSIONS = TypeAdapter(list[SessionSummary])
-_ACTIONS = {kind.__name__: kind for kind in get_args(actions.Action)}
+NOT_SAVED = Problem(
+    "This conversation is not being saved: the browser's storage is blocked or broken ({said}).",
+    "You can go on. Export it if you want to keep it.",
+)
+STORAGE_FULL = Problem(
+    "This conversation is not being saved: the browser's storage is full.",
+    "You can go on. Delete old conversations to make room, or export this one.",
+)
 
 
 class Threads:
     def __init__(self, endpoint: Endpoint, page: "Page") -> None:
         self.endpoint, self._page = endpoint, page
         self.open: dict[str, Conversation] = {}
+        self._watched: set[str] = set()  # running in other tabs, and not open here
         self.database, tabs = Database(endpoint.home), Tabs(endpoint.home)
         self.library = Library(self.database, tabs, page.repaint)
         tabs.on_news |= {"saved": self._on_saved_elsewhere, "act": self._on_forwarded}
@@ -47,9 +47,11 @@ class Threads:
             self.library,
             tabs,
             page.network,
+            Stops(self.database, page.network, page.complain),
             page.extension,
             on_change=self._on_change,
             on_conflict=self._keep_as_copy,
+            on_storage=self.on_storage,
             complain=page.complain,
             warn=page.warn,
         )
@@ -59,101 +61,140 @@ class Threads:
 
     def create(self, line: str, thread: Thread | None = None) -> Conversation:
         thread = thread or Thread(new_id())
-        self.open[thread.id] = Conversation(thread, self.client(line), self._services)
+        self.open[thread.id] = Conversation(thread, self.client(line), self._services, is_new=True)
         return self.open[thread.id]
 
     async def load(self, thread_id: str, line: str) -> Conversation:
         """Raises Unreadable, StorageFailed or RequestFailed, and then has changed nothing."""
+        with suppress(StorageFailed):  # the thread's own read will say so
+            await self.library.load_one(thread_id)
+        summary = self.library.find(thread_id)
+        if summary and summary.deleted:
+            raise Unreadable("it was deleted")
         if held := self.open.get(thread_id):
             return held
-        conversation = Conversation(Thread(thread_id), self.client(line), self._services)
+        client = self.client(summary.line if summary else line)
+        conversation = Conversation(Thread(thread_id), client, self._services, is_new=False)
         try:
             await conversation.read()
         except StorageFailed:
             if not self.endpoint.desk:
                 raise
-        summary = self.library.find(thread_id)
-        if summary and summary.deleted:
-            raise Unreadable("it was deleted")
-        if not conversation.journal.is_empty:
-            spawn(self._merge_session_quietly(conversation))
-        elif not self.endpoint.desk or not await self._merge_session(conversation, thread_id):
-            raise Unreadable("it is not in this browser")
-        conversation = self.open.setdefault(thread_id, conversation)
-        conversation.resume()
+        session = None
+        if conversation.journal.is_empty:
+            session = await desk.load_session(client, thread_id) if self.endpoint.desk else None
+            if not session or not session.messages:
+                raise Unreadable("it is not in this browser")
+        if (held := self.open.setdefault(thread_id, conversation)) is not conversation:
+            return held  # a second load was quicker
+        if session:
+            conversation.act(session)
+            await conversation.at_rest()
+        else:
+            conversation.resume()
+            spawn(self._merge_session(conversation))
         return conversation
 
     async def take_stock(self) -> None:
-        """Lists what is stored, joins the runs that were left going, and finishes deletions."""
+        """Lists what is stored, and takes up what an earlier page left unfinished."""
         with suppress(StorageFailed):
             await self.library.load()
+        await self._services.stops.ask_again(self.client)
         for summary in list(self.library.summaries.values()):
-            if summary.status == "running" and not summary.deleted:
-                with suppress(Unreadable, StorageFailed, RequestFailed):
-                    await self.load(summary.id, summary.line)
-        await self._erase_overdue()
+            if summary.deleted > 0:
+                self._erase_later(summary)
+            await self._join_if_running(summary.id)
 
     async def list_sessions(self, line: str) -> None:
         """Raises RequestFailed."""
-        sessions = await self.client(line).ask(_SESSIONS, f"{line}/sessions")
-        t = self._page.scene.t
-        summaries = [
-            Summary(
-                each["sessionId"],
-                line,
-                each.get("title") or t("Session {name}", name=each["sessionId"][:13]),
-                _seconds(each["updatedAt"]),
-                session=each["sessionId"],
-            )
-            for each in sessions
-        ]
-        self.library.note_remote(line, summaries)
+        sessions = await desk.list_sessions(self.client(line), self._page.scene.t)
+        self.library.note_remote(line, sessions)
 
     def bring_in(self, thread: Thread, title: str, line: str) -> Conversation:
         """Under a new id, so that nothing is overwritten."""
-        thread = update(thread, actions.Stopped()).thread._replace(
-            id=new_id(), session_id="", run=None
-        )
+        thread = thread._replace(id=new_id(), session_id="")
         self.library.note(Summary(thread.id, line, title, now()))
         conversation = self.create(line, thread)
         conversation.adopt()
         return conversation
 
     async def delete(self, summary: Summary) -> None:
-        if (conversation := self.open.get(summary.id)) and conversation.thread.busy:
-            conversation.act(actions.Stopped())
-        later(UNDO_SECONDS + 1, lambda: spawn(self._erase_overdue()))
-        await self.library.store(
-            self.library.summaries.get(summary.id, summary)._replace(deleted=now())
-        )
+        summary = summary._replace(deleted=now())
+        self.library.note(summary)
+        self._let_go(summary)
+        self._erase_later(summary)
+        await self.store(self.library.summaries[summary.id])
+
+    async def store(self, summary: Summary) -> None:
+        try:
+            await self.library.store(summary)
+        except StorageFailed as error:
+            self.on_storage(error)
+
+    def on_storage(self, error: StorageFailed | None) -> None:
+        if error:
+            is_full = error.reason == "QuotaExceededError"
+            problem = STORAGE_FULL if is_full else NOT_SAVED._replace(said=error.reason)
+            self._page.complain(problem, "storage")
+        elif "storage" in self._page.notices and not self._unsaved():
+            self._page.notify("storage", None)
 
     def close_idle(self) -> None:
         for name, conversation in list(self.open.items()):
             if conversation is not self._page.current and conversation.can_be_closed:
                 del self.open[name]
 
-    async def _erase_overdue(self) -> None:
-        for summary in self.library.overdue():
-            self.open.pop(summary.id, None)
-            with suppress(StorageFailed, RequestFailed):  # not every desk can delete
-                await self.library.erase(summary)
-                if summary.session:
-                    url = f"{self.endpoint.desk}{_session_path(summary.line, summary.session)}"
-                    await self.client().send("DELETE", url)
+    def _unsaved(self) -> list[Conversation]:
+        return [each for each in self.open.values() if each.journal.is_behind]
 
-    async def _merge_session(self, conversation: Conversation, session_id: str) -> bool:
-        client = conversation.client
-        session = await client.ask(_SESSION, _session_path(client.endpoint.line, session_id))
-        loaded = actions.SessionLoaded(session_id, session_messages(session))
-        is_news = update(conversation.thread, loaded).thread is not conversation.thread
-        if is_news:
-            conversation.act(loaded)
-        return is_news
+    def _let_go(self, deleted: Summary) -> None:
+        if not (conversation := self.open.get(deleted.id)):
+            return
+        if conversation.thread.unfinished:
+            conversation.act(actions.Stopped())
+        if conversation is self._page.current:
+            on_kb = self._page.route.page == "kb"
+            self._page.show(self.create(deleted.line), replace=True, on_kb=on_kb)
 
-    async def _merge_session_quietly(self, conversation: Conversation) -> None:
-        if self.endpoint.desk and (session_id := conversation.thread.session_id):
+    def _erase_later(self, summary: Summary) -> None:
+        wait = summary.deleted + UNDO_SECONDS + 1 - now()
+        later(max(wait, 0), lambda: spawn(self._erase(summary)))
+
+    async def _erase(self, summary: Summary) -> None:
+        if self.library.summaries[summary.id].deleted != summary.deleted:
+            return  # undone
+        self.open.pop(summary.id, None)
+        with suppress(StorageFailed):
+            await self.library.erase(summary)
+        for conversation in self._unsaved():  # there may be room now
+            conversation.take_over()
+        if summary.session:
+            with suppress(RequestFailed):  # not every desk can delete
+                await desk.delete_session(self.client(summary.line), summary.session)
+
+    async def _merge_session(self, conversation: Conversation) -> None:
+        if not self.endpoint.desk:
+            return
+        await conversation.at_rest()
+        if session_id := conversation.thread.session_id:
             with suppress(RequestFailed):  # the page's own record is there to read
-                await self._merge_session(conversation, session_id)
+                loaded = await desk.load_session(conversation.client, session_id)
+                thread = conversation.thread
+                is_open = self.open.get(thread.id) is conversation
+                if is_open and update(thread, loaded).thread is not thread:
+                    conversation.act(loaded)
+
+    async def _join_if_running(self, thread_id: str) -> None:
+        summary = self.library.summaries[thread_id]
+        if summary.status == "running" and not summary.deleted:
+            with suppress(Unreadable, StorageFailed, RequestFailed):
+                await self.load(summary.id, summary.line)
+
+    async def _watch(self, thread_id: str) -> None:
+        """If the tab that drives it closes, this one goes on."""
+        async with self._services.tabs.holding(thread_id, is_in_use=True):
+            self._watched.discard(thread_id)
+        await self._join_if_running(thread_id)
 
     def _on_change(self, conversation: Conversation) -> None:
         if conversation is self._page.current:
@@ -165,7 +206,6 @@ class Threads:
         if self.open.pop(conversation.thread.id, None) is not conversation:
             return
         summary = self.library.summaries[conversation.thread.id]
-        conversation.abandon()
         copy = self.bring_in(conversation.thread, summary.title, summary.line)
         self._page.complain(COPIED)
         if conversation is self._page.current:
@@ -173,14 +213,14 @@ class Threads:
 
     def _on_saved_elsewhere(self, news: JsonObject) -> None:
         self.library.note(summary := summary_from(news["summary"]))
-        if not (conversation := self.open.get(summary.id)):
-            return
-        if summary.deleted and conversation.thread.busy:
-            conversation.act(actions.Stopped())
-        if summary.deleted and conversation is self._page.current:
-            self._page.show(self.create(summary.line))
-        elif not summary.deleted:
+        if summary.deleted:
+            self._let_go(summary)
+        if conversation := self.open.get(summary.id):
+            conversation.note_taken(news["tickets"])
             spawn(self._follow(conversation))
+        elif summary.status == "running" and summary.id not in self._watched:
+            self._watched.add(summary.id)
+            spawn(self._watch(summary.id))
 
     async def _follow(self, conversation: Conversation) -> None:
         with suppress(StorageFailed, Unreadable):  # said aloud when the person next writes
@@ -189,18 +229,5 @@ class Threads:
 
     def _on_forwarded(self, news: JsonObject) -> None:
         if conversation := self.open.get(news["id"]):
-            forwarded = [_ACTIONS[name](*fields) for name, *fields in json.loads(news["actions"])]
-            conversation.take_forwarded(forwarded)
-
-
-def _session_path(line: str, session_id: str) -> str:
-    return f"{line}/sessions/{quote(session_id, safe='')}"
-
-
-def _seconds(moment: str | float) -> float:
-    if not isinstance(moment, str):
-        return moment / 1000 if moment > 1e11 else moment
-    try:
-        return datetime.fromisoformat(moment).timestamp()
-    except ValueError:
-        return 0
+            forwarded = zip(news["tickets"], read_actions(news["acts"]), strict=True)
+            conversation.take_forwarded(dict(forwarded))

@@ -2,24 +2,25 @@
 
 import asyncio
 import traceback
-from contextlib import suppress
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
 from time import monotonic
-from typing import Protocol
+from typing import Literal, Protocol, TypeAlias
 
 import js
 from pyodide.ffi import JsException
 
 from booth.browser.bridge import Js, now
 from booth.browser.reading import TextBody
-from booth.browser.requests import Client, RequestFailed
+from booth.browser.requests import Client
 from booth.chat.actions import Action, Closed, Connected, LinkChanged, Received, Refused
 from booth.chat.exports import words_of
-from booth.chat.reducer import REPEAT_SECONDS
+from booth.chat.problems import refusal
 from booth.chat.request import run_input
 from booth.chat.thread import Link, Run, Thread
 from booth.wire.decode import AG_UI, Decoded
 from booth.wire.events import Event
-from booth.wire.gateway import CURSOR_HEADER, GATEWAY_HEADER, STOP_PATH
+from booth.wire.gateway import CURSOR_HEADER, GATEWAY_HEADER, TOKEN_CODE
 from booth.wire.jsontext import dump_json
 from booth.wire.stream import EventReader, condense
 from booth.wire.translate import Translator
@@ -27,10 +28,18 @@ from booth.wire.translate import Translator
 MAX_STREAMS = 4  # HTTP/1.1 gives a page six connections, and Stop must always get one
 BACKOFF = (0.1, 0.3, 0.6, 1, 2, 2, 4, 8)  # seconds; the last repeats
 LOST_AFTER = 5  # failures in a row, before the person is told and offered Retry
-GATEWAY_SILENCE = 35  # seconds; it sends a heartbeat every 10
+GATEWAY_SILENCE = 20  # seconds; it sends a heartbeat every 5
+SLOWEST_UPLOAD = 2**14  # characters a second
+# A request that was never answered is repeated to a gateway only while that surely still knows
+# its run id. Later it might start the agent a second time, so the page only asks to join.
+REPEAT_SECONDS = 120
+TURN = 1.5  # seconds that a gateway's run keeps its stream while another run waits for one
 DIRECT_SILENCE = 30 * 60
 LINGER = 10  # seconds that a stream may stay open after its run has ended
 MAX_REFUSAL = 2**20  # characters of an error body that are read
+
+# How the run's stream ended; or that it should be joined again, after a fault or with none.
+Outcome: TypeAlias = Action | Literal["dropped", "again"]
 
 
 class Driver(Protocol):
@@ -54,20 +63,38 @@ class Tap(Protocol):
 class Network:
     """What all of a page's runs share."""
 
-    def __init__(self) -> None:
-        self.streams = asyncio.Semaphore(MAX_STREAMS)
+    def __init__(self, ask_for_token: Callable[[], None]) -> None:
+        self.ask_for_token = ask_for_token
         self.taps: list[Tap] = []
+        self._streams = asyncio.Semaphore(MAX_STREAMS)
+        self._wanted = 0
         self._may_be_back = asyncio.Event()
+
+    @property
+    def is_crowded(self) -> bool:
+        return self._wanted > MAX_STREAMS
+
+    @asynccontextmanager
+    async def stream(self) -> AsyncIterator[None]:
+        self._wanted += 1
+        try:
+            async with self._streams:
+                yield
+        finally:
+            self._wanted -= 1
 
     def nudge(self, _: Js = None) -> None:
         """The network, or the person, is back: try now."""
         self._may_be_back.set()
         self._may_be_back = asyncio.Event()
 
-    async def pause(self, failures: int) -> None:
+    async def pause(self, failures: int) -> int:
+        """Gives the count of failures, which does not grow while the browser is offline."""
+        online = bool(js.navigator.onLine)
         with suppress(TimeoutError):
-            async with asyncio.timeout(BACKOFF[min(failures, len(BACKOFF) - 1)]):
+            async with asyncio.timeout(BACKOFF[min(failures if online else 4, len(BACKOFF) - 1)]):
                 await self._may_be_back.wait()
+        return failures + online
 
 
 class Connection:
@@ -75,6 +102,8 @@ class Connection:
         self._run_id, self._driver = run_id, driver
         self._client, self._network = client, network
         self._failures = 0
+        self._first_sent = self._run.began if self._run.link == "reconnecting" else 0.0
+        self._cursor = ""  # of the last request, if that only asked to join
 
     @property
     def _run(self) -> Run:
@@ -85,8 +114,9 @@ class Connection:
 
     async def drive(self) -> None:
         try:
-            while not (outcome := await self._attempt()):
-                await self._wait_to_rejoin()
+            while isinstance(outcome := await self._attempt(), str):
+                if outcome == "dropped":
+                    await self._wait_to_rejoin()
         except Exception as error:  # whatever it is, the page must not spin for ever
             js.console.error(traceback.format_exc())
             outcome = Closed(self._run_id, "bug", repr(error))
@@ -97,28 +127,23 @@ class Connection:
         link: Link = "lost" if online and self._failures >= LOST_AFTER else "reconnecting"
         if self._run.link not in (link, "lost"):
             self._driver.dispatch(LinkChanged(self._run_id, link))
-        await self._network.pause(self._failures if online else len(BACKOFF) // 2)
-        self._failures += online
+        self._failures = await self._network.pause(self._failures)
 
-    async def _attempt(self) -> Action | None:
-        """How the run's stream ended, or None if it should be joined again."""
+    async def _attempt(self) -> Outcome:
         controller = js.AbortController.new()
         try:
-            async with self._network.streams:
+            async with self._network.stream():
                 run = self._run
-                if (
-                    run.resumable
-                    and not run.cursor
-                    and now() - run.began > REPEAT_SECONDS
-                    and self._failures
-                ):
-                    return Closed(run.id, *self._client.why_unreachable())
                 try:
                     response = await self._request(controller.signal)
                 except JsException:
-                    return (
-                        None if run.resumable else Closed(run.id, *self._client.why_unreachable())
-                    )
+                    failed = Closed(run.id, *self._client.why_unreachable())
+                    return "dropped" if run.resumable else failed
+                except TimeoutError:
+                    if not run.resumable:
+                        return Closed(run.id, "silent")
+                    # A gateway sends nothing until its agent has answered, so the link may be fine.
+                    return "dropped" if run.cursor else "again"
                 return await self._take(response)
         finally:
             controller.abort()
@@ -126,14 +151,16 @@ class Connection:
     async def _request(self, signal: Js) -> Js:
         thread, run, endpoint = self._driver.thread, self._run, self._client.endpoint
         url, headers, body = endpoint.url, {"Accept": "text/event-stream"}, ""
+        self._first_sent = self._first_sent or now()
+        self._cursor = run.cursor or ("0" if now() - self._first_sent > REPEAT_SECONDS else "")
         if endpoint.dialect == "simple":
             address = js.URL.new(url)
             address.searchParams.set("message", words_of(thread.timeline.items[thread.turn]))
             if thread.session_id:
                 address.searchParams.set("sessionId", thread.session_id)
             url = address.href
-        elif run.resumable and run.cursor:  # this only joins, and can never start the agent again
-            headers[CURSOR_HEADER] = run.cursor
+        elif self._cursor:  # this only joins, and can never start the agent again
+            headers[CURSOR_HEADER] = self._cursor
             body = dump_json({"threadId": thread.id, "runId": run.id})
         else:
             body = dump_json(run_input(thread))
@@ -143,17 +170,28 @@ class Connection:
         headers = await self._client.headers() | headers
         for tap in self._network.taps:
             tap.requested(thread, url, headers, body)
-        return await self._client.fetch(url, headers, signal=signal, **sending)
+        async with asyncio.timeout(self._patience + len(body) / SLOWEST_UPLOAD):
+            return await self._client.fetch(url, headers, signal=signal, **sending)
 
-    async def _take(self, response: Js) -> Action | None:
+    @property
+    def _patience(self) -> float:
+        return GATEWAY_SILENCE if self._run.resumable else DIRECT_SILENCE
+
+    async def _take(self, response: Js) -> Outcome:
         run, status = self._run, response.status
         is_gateway = (
             response.headers.has(GATEWAY_HEADER) and self._client.endpoint.dialect == "agui"
         )
         if run.resumable and not is_gateway and status in (502, 503, 504):
-            return None  # a proxy says so, and the run may well be going on behind it
-        if is_gateway and run.cursor and status in (204, 410):
+            return "dropped"  # a proxy says so, and the run may well be going on behind it
+        if is_gateway and self._cursor and status == 410 and not run.cursor:
+            return Closed(run.id, "unreachable")  # the request never got there
+        if is_gateway and self._cursor and status in (204, 410):
             return Closed(run.id, "ended" if status == 204 else "gone")
+        if run.cursor and run.phase != "ended" and (status in (401, 408, 429) or status >= 500):
+            if refusal(status, await _beginning(response)).code == TOKEN_CODE:
+                self._network.ask_for_token()
+            return "dropped"  # the run goes on, and these pass
         if not response.ok:
             retry_after = response.headers.get("Retry-After") or ""
             return Refused(run.id, status, await _beginning(response), retry_after)
@@ -171,12 +209,12 @@ class Connection:
         finally:
             body.close()
 
-    async def _read(self, body: TextBody) -> Action | None:
+    async def _read(self, body: TextBody) -> Outcome:
         run, thread = self._run, self._driver.thread
         is_simple = self._client.endpoint.dialect == "simple"
         decode = Translator(run.id, thread.session_id).decode if is_simple else AG_UI.decode
         reader = EventReader(decode, run.cursor)
-        patience = GATEWAY_SILENCE if run.resumable else DIRECT_SILENCE
+        began = monotonic()
         while not body.is_spent:
             if text := await body.next():
                 self._failures = 0
@@ -184,10 +222,15 @@ class Connection:
                     return fault
             elif self._run.phase == "ended" and now() - self._run.heard > LINGER:
                 return Closed(run.id, "ended")
-            elif monotonic() - body.heard > patience:
-                return None if run.resumable else Closed(run.id, "silent")
+            elif monotonic() - body.heard > self._patience:
+                return "dropped" if run.resumable else Closed(run.id, "silent")
+            # Not in the middle of a first frame: a large one would never arrive.
+            can_pause = reader.cursor != run.cursor or monotonic() - body.heard > TURN
+            is_due = self._network.is_crowded and monotonic() - began > TURN
+            if is_due and can_pause and run.resumable and self._run.phase != "ended":
+                return "again"
         if run.resumable:  # a gateway sends a half frame again, and says so when the log is over
-            return Closed(run.id, "ended") if self._run.phase == "ended" else None
+            return Closed(run.id, "ended") if self._run.phase == "ended" else "dropped"
         fault = self._deliver("", reader.close(), "")
         return fault or Closed(run.id, "dropped" if body.broke else "ended")
 
@@ -216,14 +259,3 @@ async def _beginning(response: Js) -> str:
     finally:
         body.close()
     return text
-
-
-async def cancel_run(run_id: str, client: Client, network: Network) -> bool:
-    url = js.URL.new(client.endpoint.url)
-    url.pathname = url.pathname.rstrip("/") + STOP_PATH
-    for failures in range(len(BACKOFF)):
-        with suppress(RequestFailed):
-            await client.send("POST", url.href, {"runId": run_id})
-            return True
-        await network.pause(failures)
-    return False

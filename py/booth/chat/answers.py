@@ -5,7 +5,7 @@ import re
 from booth.chat import forms, history
 from booth.chat.actions import Answered, AnswerFailed, ToolReturned
 from booth.chat.effects import Effect, Launch, PostDecision, RunTool, Update
-from booth.chat.items import Decision, Status
+from booth.chat.items import ANSWER, Decision, Signal, Status
 from booth.chat.thread import Question, Reply, Thread
 from booth.wire.jsontext import dump_json
 from booth.wire.messages import Resume
@@ -109,6 +109,8 @@ def deliver(thread: Thread, at: float) -> Thread:
         call_id = question.interrupt.get("toolCallId", "")
         if question.decision in _YES and call_id in thread.unanswered:
             thread = thread.with_call(call_id, status="running", began=at)
+        if not thread.call(call_id):
+            thread = _with_record(thread, question)
         if question.channel == "tool":
             thread = _answer_call(thread, call_id, dump_json(_payload(question)), is_answer=True)
         elif question.channel == "page" and question.decision != "allowed":
@@ -123,6 +125,18 @@ def deliver(thread: Thread, at: float) -> Thread:
     if reply:
         thread = thread._replace(undelivered=reply, unconfirmed=(*resumed, *commanded))
     return thread._replace(questions=())
+
+
+def _with_record(thread: Thread, question: Question) -> Thread:
+    """With no call to show the decision on, the answer would leave no trace."""
+    thread, key = thread.new_mark()
+    record = {
+        "asked": question.interrupt.get("message", ""),
+        "schema": question.interrupt.get("responseSchema"),
+        "decision": question.decision,
+        "answer": question.payload,
+    }
+    return thread.put(Signal(key, "", ANSWER, record))
 
 
 def _command(questions: list[Question]) -> Json:

@@ -11,7 +11,7 @@ from booth.chat import history
 from booth.chat.actions import Action
 from booth.chat.archive_format import FORMAT, BranchRecord, ThreadRecord
 from booth.chat.items import Ending, Entry, Item, Signal, Step, Subagent
-from booth.chat.patch import Patcher, diff
+from booth.chat.patch import Patcher, PatchTooLarge, diff
 from booth.chat.problems import Problem
 from booth.chat.reducer import update
 from booth.chat.thread import Branch, Fork, Question, Thread
@@ -36,10 +36,14 @@ def write_actions(actions: Iterable[Action]) -> str:
     return dump_json([[type(action).__name__, *action] for action in actions])
 
 
+def read_actions(text: str) -> list[Action]:
+    return [_ACTIONS[name](*fields) for name, *fields in json.loads(text)]
+
+
 def play_actions(thread: Thread, text: str) -> Thread:
     """With effects off: nothing runs, and no request leaves."""
-    for name, *fields in json.loads(text):
-        thread = update(thread, _ACTIONS[name](*fields)).thread
+    for action in read_actions(text):
+        thread = update(thread, action).thread
     return thread
 
 
@@ -123,9 +127,11 @@ def read_thread(written: Json, imported: bool = False) -> Thread:
     try:
         record = _RECORD.validate_python(written)
         if not imported or _branch_depth(record) <= MAX_BRANCH_DEPTH:
-            return _read(_without_intent(record) if imported else record)
+            return _read(_without_intent(record) if imported else record, imported)
     except ValidationError as error:
         raise Unreadable(describe(error)) from None
+    except PatchTooLarge as error:
+        raise Unreadable(f"its state is too large: {error}") from None
     except (ValueError, LookupError) as error:
         raise Unreadable(f"it contradicts itself ({error})") from None
     raise Unreadable(f"its branches nest deeper than {MAX_BRANCH_DEPTH} levels")
@@ -149,14 +155,14 @@ def _without_intent(record: ThreadRecord) -> ThreadRecord:
     return record
 
 
-def _read(record: ThreadRecord) -> Thread:
+def _read(record: ThreadRecord, imported: bool) -> Thread:
     states: list[Json] = []
-    weight = 0
+    weight = spent = 0
     for patch in record["states"]:
-        patcher = Patcher(states[-1] if states else {}, weight)
+        patcher = Patcher(states[-1] if states else {}, weight, spent if imported else 0)
         patcher.apply(patch)
         states.append(patcher.document)
-        weight = patcher.weight
+        weight, spent = patcher.weight, patcher.spent
     unused: dict[int, Branch] = {}  # popped when a fork takes it, so that none stands twice
     for position, branch in enumerate(record["branches"]):
         unused[position] = _read_branch(branch, states, unused)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import accumulate
 
 from booth.chat import archive
-from booth.chat.actions import Closed, Stopped
+from booth.chat.actions import Stopped
 from booth.chat.archive import Unreadable
 from booth.chat.items import Ending, Entry, Item
 from booth.chat.reducer import update
@@ -17,6 +17,7 @@ from booth.wire.messages import Part, text_of
 
 MAX_IMPORT = 200 * 2**20  # bytes
 TITLE_LENGTH = 80
+MAX_TITLE = 200  # of one that the person chose
 
 _MAX_DEPTH = MAX_NESTING + 16  # what an agent may send, inside the format's own levels
 _ESCAPE = re.compile(r"\\.", flags=re.DOTALL)
@@ -37,8 +38,6 @@ def title_of(thread: Thread) -> str:
 
 def to_json(thread: Thread, title: str) -> str:
     at_rest = update(thread, Stopped()).thread
-    if at_rest.run:
-        at_rest = update(at_rest, Closed(at_rest.run.id, "dropped")).thread
     return dump_json({**archive.write_thread(at_rest), "title": title})
 
 
@@ -54,7 +53,7 @@ def from_json(text: str) -> tuple[Thread, str]:
     except ValueError as error:
         raise Unreadable(f"it is not JSON ({error})") from None
     thread = archive.read_thread(written, imported=True)
-    return thread, written.get("title") or title_of(thread)
+    return thread, written.get("title", "")[:MAX_TITLE] or title_of(thread)
 
 
 def to_markdown(thread: Thread, title: str) -> str:

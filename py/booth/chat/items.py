@@ -13,6 +13,7 @@ Status: TypeAlias = Literal[
     "arriving", "running", "waiting", "done", "failed", "denied", "cancelled"
 ]
 Decision: TypeAlias = Literal["", "allowed", "denied", "answered", "dismissed", "expired"]
+ANSWER = "\0answer"  # the name of a Signal that records what the person answered
 UNDER_WAY = ("arriving", "running", "waiting")
 
 

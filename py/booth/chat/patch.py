@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
@@ -10,6 +11,7 @@ from booth.wire.decode import MAX_NESTING
 from booth.wire.tolerance import Json
 
 MAX_COPIED = 16 * 2**20  # characters of JSON that `copy` may grow a document to
+MAX_SPENT = 256 * 2**20  # bytes of containers that a row of patches may copy, to change them
 
 _INDEX = re.compile(r"0|[1-9][0-9]{0,17}")
 _BAD_ESCAPE = re.compile(r"~(?![01])")
@@ -29,8 +31,8 @@ class Patcher:
     `weight` estimates what `copy` has added: it alone can outgrow the stream that asks for it.
     """
 
-    def __init__(self, document: Json, weight: int = 0) -> None:
-        self.weight = weight
+    def __init__(self, document: Json, weight: int = 0, spent: int = 0) -> None:
+        self.weight, self.spent = weight, spent
         self._root: list[Json] = [document]
         self._own: dict[int, Json] = {}  # holds them too, so that no id is used again
         self._undo: list[Callable[[], object]] = []
@@ -94,6 +96,9 @@ class Patcher:
             key = _existing(parent, token)
             child = parent[key]
             if id(child) not in self._own and isinstance(child, dict | list):
+                self.spent += sys.getsizeof(child)
+                if self.spent > MAX_SPENT:
+                    raise PatchTooLarge(f"it would take over {MAX_SPENT // 2**20} MB of memory")
                 self._undo.append(partial(parent.__setitem__, key, child))
                 child = parent[key] = child.copy()
                 self._own[id(child)] = child

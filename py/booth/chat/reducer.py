@@ -14,9 +14,6 @@ from booth.chat.thread import Run, Thread
 from booth.wire.errors import read_error_body
 
 MAX_ROUNDS = 25  # runs in a row that only return the page's own tool results
-# A request that was never answered may be repeated to a gateway only while that surely still
-# knows its run id; later, it might start the agent a second time.
-REPEAT_SECONDS = 120
 
 
 def update(thread: Thread, action: Action) -> Update:
@@ -169,12 +166,13 @@ def on_closed(thread: Thread, closed: actions.Closed) -> Update:
         thread = conclude(thread, "truncated", problems.CUT_SHORT[cause])
     elif run.phase != "ended":
         thread = conclude(thread, "error", problems.FAILED[cause]._replace(said=closed.detail))
-    return Update(thread._replace(run=None))
+    left_going = cause == "bug" and run.resumable and run.phase != "ended"
+    return Update(thread._replace(run=None), (Disconnect(run.id, True),) if left_going else ())
 
 
 def on_stopped(thread: Thread, _: actions.Stopped) -> Update:
     if not thread.busy:
-        return Update(thread)
+        return _hang_up(thread)
     run = thread.run
     effects = (Disconnect(run.id, run.resumable and run.phase != "ended"),) if run else ()
     return Update(conclude(thread, "cancelled")._replace(run=None), effects)
@@ -184,15 +182,14 @@ def on_state_edited(thread: Thread, edited: actions.StateEdited) -> Update:
     return Update(thread if thread.streaming else thread._replace(state=edited.state))
 
 
-def on_restored(thread: Thread, restored: actions.Restored) -> Update:
+def on_restored(thread: Thread, _: actions.Restored) -> Update:
     run = thread.run
     if thread.executing:
         thread = conclude(thread, "truncated", problems.TOOL_UNFINISHED)
         return Update(thread._replace(run=None))
     if not run:
         return Update(thread)
-    fresh = restored.at - run.began < REPEAT_SECONDS
-    if run.resumable and run.phase != "ended" and (run.cursor or fresh):
+    if run.resumable and run.phase != "ended":
         return Update(thread.with_run(link="reconnecting"), (Connect(run.id),))
     return on_closed(thread, actions.Closed(run.id, "reloaded"))
 

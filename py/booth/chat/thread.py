@@ -137,6 +137,11 @@ class Thread(NamedTuple):
         return self.streaming or bool(self.executing)
 
     @property
+    def unfinished(self) -> bool:
+        """Some page has to see to it: also a stream that lingers, or one that it tries to join."""
+        return self.run is not None or bool(self.executing)
+
+    @property
     def active(self) -> Run:
         assert self.run is not None, "events are folded only into a run"
         return self.run

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from booth.chat.exports import MAX_TITLE
 from booth.markup import Box, Markup, Node, box, h
 from booth.view.controls import button, icon_button
 from booth.view.words import Words
@@ -89,7 +90,9 @@ def _threads(view: Sidebar, t: Words) -> Iterator[Node]:
 def _thread(thread: Listed, view: Sidebar, t: Words) -> Iterator[Markup]:
     title, key = thread.title or t("Untitled"), {"data_key": thread.id}
     if thread.id == view.renaming:
-        field = h("input", name="title", value=thread.title, aria_label=t("Title"), maxlength=200)
+        field = h(
+            "input", name="title", value=thread.title, aria_label=t("Title"), maxlength=MAX_TITLE
+        )
         yield h("form", field, data_submit="save-title", **key)
         return
     mark = h("span", class_="pulse", role="img", aria_label=t("In progress"))
