@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 from booth.chat import history
 from booth.chat.actions import SessionLoaded
 from booth.chat.effects import Update
-from booth.chat.exports import words_of
 from booth.chat.items import Entry, Item
 from booth.chat.text import Text
 from booth.chat.thread import Fork, Thread
@@ -29,7 +28,7 @@ def on_session_loaded(thread: Thread, loaded: SessionLoaded) -> Update:
         if held[question] <= 0 and not (question in ever and held[reply] > 0):
             later += exchange
         elif asked and question == _gist(history.to_message(asked)):
-            answer = "".join(_text(each) for each in exchange if each["role"] == "assistant")
+            answer = _said(exchange)
         held.subtract(map(_gist, exchange))
     thread = _with_rest_of(answer, thread)
     if not summaries and not later:
@@ -68,14 +67,13 @@ def _with_rest_of(answer: str, thread: Thread) -> Thread:
     ending, timeline = thread.ending, thread.timeline
     if not answer or not ending or ending.outcome != "truncated":
         return thread
-    turn = timeline.forward(thread.turn)
-    said = "".join(words_of(item) for item in turn)
+    said = _said(map(history.to_message, _entries(timeline.forward(thread.turn), ())))
     if not answer.startswith(said) or answer == said:
         return thread
     rest, before = answer.removeprefix(said), timeline.preceding[ending.key]
     entry = timeline.entry(before)
     if entry and entry.role == "assistant" and not entry.calls:
-        return thread.put(entry._replace(text=Text.of(words_of(entry) + rest)))
+        return thread.put(entry._replace(text=Text.of(_text(history.to_message(entry)) + rest)))
     entry = _entry(thread, {"id": f"{thread.id}-rest", "role": "assistant", "content": rest})
     return thread._replace(timeline=timeline.put(entry, before), marks=thread.marks + 1)
 
@@ -84,6 +82,10 @@ def _entry(thread: Thread, message: Message) -> Entry:
     """The server's turns have no ids, and their positions shift as it summarises."""
     name = f"{message['id']}-{thread.marks}"
     return history.to_entry(name, {**message, "id": name})
+
+
+def _said(messages: Iterable[Message]) -> str:
+    return "".join(_text(each) for each in messages if each["role"] == "assistant")
 
 
 def _text(message: Message) -> str:
