@@ -225,3 +225,9 @@ def test_arguments_are_sent_only_if_edited_and_never_block_a_denial():
     with pytest.raises(forms.BadAnswer, match="JSON object"):
         allow("[]")
     assert forms.refusal(question(APPROVAL), {"arguments": ["{"]})[1] == {"approved": False}
+
+
+@pytest.mark.parametrize(("calls", "decision"), [("a", "denied"), ("ab", "")])
+def test_a_pause_that_names_no_call_is_about_the_open_one_if_there_is_only_one(calls, decision):
+    page = Page().say().reply(*(each for name in calls for each in call(name)), pause()).deny()
+    assert page.thread.call("a").decision == decision

@@ -48,7 +48,7 @@ def on_finished(thread: Thread, event: events.RunFinished) -> Thread:
     if outcome and outcome["type"] == "interrupt":
         interrupts = [_question(each, "resume", run.skew) for each in outcome["interrupts"]]
     else:
-        interrupts = [_question(each, "command", run.skew) for each in run.pauses]
+        interrupts = [_question(each, "command", run.skew) for each in _pauses(thread)]
     pending = outcome.get("pendingToolCallIds") if outcome and outcome["type"] == "success" else []
     executing, confirmations = _left_to_us(thread, interrupts, set(pending or ()))
     questions = (*interrupts, *confirmations)
@@ -64,6 +64,20 @@ def on_finished(thread: Thread, event: events.RunFinished) -> Thread:
     ended = conclude(thread, "interrupt" if interrupts else "success", event=event)
     ended = reduce(Thread.put_call, going_on, ended)
     return ended._replace(questions=questions, executing=tuple(executing), due=thread.due)
+
+
+def _pauses(thread: Thread) -> tuple[events.Interrupt, ...]:
+    """LangGraph's pause inside a tool names no call. With one of each, it is about that one."""
+    pauses = thread.active.pauses
+    if len(pauses) != 1 or "toolCallId" in pauses[0]:
+        return pauses
+    calls = [
+        c for c in thread.unanswered_calls() if c.turn == thread.turn and c.status in UNDER_WAY
+    ]
+    offered = {tool["name"] for tool in thread.active.offer.get("tools", [])}
+    if len(calls) != 1 or calls[0].name in offered:  # a graph cannot pause inside the page's tool
+        return pauses
+    return ({**pauses[0], "toolCallId": calls[0].id},)
 
 
 def _left_to_us(

@@ -62,9 +62,9 @@ def sidebar(view: Sidebar, t: Words) -> tuple[Node, ...]:
     return (
         box("div", "brand", logo, h("b", view.title), close, class_="brand"),
         box("div", "new", button(t("New chat"), "new", "new i-plus")),
-        box("div", "pages", *(pages if len(view.pages) > 1 else ()), class_="pages"),
         box("div", "search", search, class_="search i-search"),
         Box("threads", "div", ' class="threads"', tuple(_threads(view, t))),
+        box("div", "pages", *(pages if len(view.pages) > 1 else ()), class_="pages"),
         box("div", "footer", *footer, class_="sidebar-foot"),
     )
 
