@@ -121,7 +121,8 @@ async def measure(agent: Agent, port: int, pid: int, events: int, rate: float) -
     print(f"  {len(delays)} events at {len(delays) / took:.0f} a second, none lost")
     print(f"  processor for each: {its:.0f} µs in the gateway, {own:.0f} µs in this script")
     # A gateway that falls behind sends several events at once, which makes each look cheap.
-    print(f"  {len(delays) / sum(len(reader.reads) - 2 for reader in readers):.1f} events a read")
+    reads = sum(b"delta" in data for reader in readers for _, data in reader.reads)
+    print(f"  {len(delays) / reads:.1f} events a read")
     print(f"  delay: p50 {cuts[49]:.1f} ms, p95 {cuts[94]:.1f} ms, p99 {cuts[98]:.1f} ms")
     return cuts[94]
 

@@ -153,8 +153,6 @@ def _fault_in_public_url(text: str) -> str | None:
 
 
 def _replay(arguments: argparse.Namespace) -> int:
-    # Pydantic would read the metadata of every installed package, and import its plugins.
-    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
     from booth.chat.replay import replay
 
     stream = arguments.stream.read_bytes()

@@ -42,11 +42,26 @@ def store(request):
     return request.getfixturevalue("redis_url") if request.param == "redis" else None
 
 
+@pytest.fixture(scope="module")
+def new_upstream():
+    """One server for every test's agent, since uvicorn sleeps on its way down."""
+    agents = []
+
+    async def newest(scope, receive, send):
+        if scope["type"] == "http":
+            await agents[-1](scope, receive, send)
+
+    def make():
+        agents[:] = [Upstream(url)]
+        return agents[-1]
+
+    with serve_asgi(newest) as url:
+        yield make
+
+
 @pytest.fixture
-def upstream():
-    agent = Upstream()
-    with serve_asgi(agent) as agent.url:
-        yield agent
+def upstream(new_upstream):
+    return new_upstream()
 
 
 @pytest.fixture

@@ -33,7 +33,8 @@ def until(condition):
 class Upstream:
     """An ASGI agent that streams whatever the test hands it."""
 
-    def __init__(self):
+    def __init__(self, url):
+        self.url = url
         self.requests = []
         self.answer: Response | None = None
         self.may_answer = threading.Event()
@@ -52,8 +53,6 @@ class Upstream:
         self.write(None)
 
     async def __call__(self, scope, receive, send):
-        if scope["type"] != "http":
-            return
         request = Request(scope, receive)
         self.requests.append((request.headers, await request.body()))
         streaming = asyncio.create_task(self._stream(scope, receive, send))

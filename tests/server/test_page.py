@@ -5,6 +5,7 @@ import gzip
 import pytest
 
 from booth.server import create_app, page
+from booth.server.errors import SetupError
 from booth.site import BuildError
 from server.rig import Visitor
 from support.servers import serve_asgi
@@ -66,6 +67,7 @@ def test_the_owners_files_are_read_anew_and_override_by_key(visitor, tmp_path):
         "agents": agents,
         "title": "One",
         "app": "app.py",
+        "appName": "app.py",
     }
     (tmp_path / "app.py").write_text("two = 2")
     (tmp_path / "settings.json").write_text('{"agents": [{"url": "elsewhere"}]}')
@@ -73,3 +75,8 @@ def test_the_owners_files_are_read_anew_and_override_by_key(visitor, tmp_path):
     assert visitor.get("settings.json").json()["agents"] == [{"url": "elsewhere"}]
     (tmp_path / "settings.json").write_text('{"titel": "x"}')
     assert "titel" in visitor.get("settings.json").text
+
+
+def test_a_typo_in_settings_given_as_a_dict_is_named_at_start():
+    with pytest.raises(SetupError, match="settings: titel"):
+        create_app("http://127.0.0.1:1/", identify=None, settings={"titel": "x"})

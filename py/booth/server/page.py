@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+import json
 import mimetypes
 import re
 from collections.abc import Callable, Sequence
@@ -39,14 +40,15 @@ class Customization:
             raise SetupError(f"There is no file {self.app}")
 
     def own_settings(self) -> Settings:
-        if not isinstance(self.settings, Path):
-            return self.settings or {}
         try:
-            return parse_settings(self.settings.read_text("utf-8-sig"))
+            if isinstance(self.settings, Path):
+                return parse_settings(self.settings.read_text("utf-8-sig"))
+            return parse_settings(json.dumps(self.settings or {}))
         except OSError as error:
             raise SetupError(f"Cannot read {self.settings}: {error.strerror}") from None
         except (SettingsError, UnicodeDecodeError) as error:
-            raise SetupError(f"{self.settings}: {error}") from None
+            where = self.settings if isinstance(self.settings, Path) else "settings"
+            raise SetupError(f"{where}: {error}") from None
 
     def extras(self, defaults: Settings) -> dict[str, bytes]:
         self.check()
