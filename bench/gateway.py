@@ -21,6 +21,8 @@ from uuid import uuid4
 
 import uvloop
 
+from booth.site import ensure_site
+
 STAMP = re.compile(rb'"delta":"(\d+) ([\d.]+)"')
 HEAD = b"HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\ntransfer-encoding: chunked\r\n\r\n"
 EVENT = b'data: {"type":"TEXT_MESSAGE_CONTENT","messageId":"m1","delta":"%d %.6f"}\n\n'
@@ -146,6 +148,7 @@ async def main() -> None:
     options = parser.parse_args()
     events = round(options.rate * options.seconds)
 
+    ensure_site()  # or the gateway would build it, and its memory would count
     agent = Agent(options.runs)
     upstream = await asyncio.get_running_loop().create_server(
         lambda: AgentConnection(agent), "127.0.0.1", 0, backlog=options.runs
