@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from base64 import b64encode
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -62,7 +63,7 @@ class Composer:
         if self._attached(thread) + file.size > MAX_ATTACHED:
             return TOO_MUCH._replace(said=file.name)
         try:
-            data = js.Uint8Array.new(await file.arrayBuffer()).toBase64() if file.size else ""
+            data = b64encode((await file.arrayBuffer()).to_bytes()).decode()
         except JsException:  # a folder, or a file that has gone
             data = ""
         if not data:

@@ -7,6 +7,9 @@ from booth.browser.commands import COMMANDS, run_command
 from booth.browser.page import Page
 from booth.browser.routes import Route
 
+# Pressing one of these puts another button under the pointer: Stop for Send, or the next Allow.
+_NOT_TWICE = ".send, .question .buttons button, .queued button, .prompts button, .ending button"
+
 
 class Listeners:
     def __init__(self, page: Page) -> None:
@@ -35,7 +38,11 @@ class Listeners:
         if page.menu and not event.target.closest(".menu, [data-action=menu]"):
             page.menu = ""
             page.repaint()
-        if event.target.id == "app" and page.is_sidebar_toggled:  # the shade beside it, on a phone
+        if event.detail > 1 and event.target.closest(_NOT_TWICE):
+            event.preventDefault()
+        elif (
+            event.target.id == "app" and page.is_sidebar_toggled
+        ):  # the shade beside it, on a phone
             run_command("sidebar", page, event.target)
         elif pressed:
             event.preventDefault()  # a button may stand inside a link

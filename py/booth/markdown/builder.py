@@ -33,6 +33,7 @@ class Builder:
         self.prose = Prose(options, work)
         self.is_draft = False  # what is added will be taken away again
         self.tip: Token | None = None  # the block whose text may go on, in a draft
+        self.outline: tuple[str, ...] = ()  # the tags of the headings that the text stands under
         self._options = options
         self._work = work
 
@@ -48,7 +49,9 @@ class Builder:
             parent.nodes.append(Markup("<hr>"))
         elif kind == "math":
             self._place(parent, lambda: self._math(token.content, is_tip))
-        elif kind == "heading" or _is_short_paragraph(token):
+        elif kind == "heading":
+            self._heading(token, parent)
+        elif _is_short_paragraph(token):
             if token.content:
                 self._text(parent, token, *_element_of(token))
         elif kind == "list_item_open" and _is_simple_item(token):
@@ -83,6 +86,12 @@ class Builder:
 
         for number, row in enumerate(rows, 1):
             add_row(row, is_tip and number == len(rows))
+
+    def _heading(self, token: Token, parent: Branch) -> None:
+        """It looks as it was written, but to a screen reader it is one level below its parent."""
+        if token.content:
+            self.outline = (*(tag for tag in self.outline if tag < token.tag), token.tag)
+            self._text(parent, token, token.tag, f' aria-level="{len(self.outline) + 1}"')
 
     def _new_branch(self, token: Token, parent: Branch) -> Branch:
         if token.type in CODE:

@@ -63,12 +63,12 @@ class Window:
 
     def draw(self) -> tuple[Node, ...]:
         """All that is frozen, with a draft of the rest, which is then taken away again."""
-        builder = self._builder
+        builder, outline = self._builder, self._builder.outline
         branches: list[Branch] = [self._root, *(token.meta["branch"] for token in self._path)]
         marks = [(branch, len(branch.nodes), branch.pending) for branch in branches]
         builder.is_draft, builder.tip = True, None
         builder.add(self._copy(self._rest), self._root)
-        builder.is_draft = False
+        builder.is_draft, builder.outline = False, outline
         nodes = tuple(self._root.nodes)
         for branch, count, pending in marks:
             del branch.nodes[count:]

@@ -3,28 +3,38 @@
 from collections.abc import Callable
 
 from booth.chat.items import Entry
-from booth.markup import Markup, Node, box, h
+from booth.markup import Box, Markup, Node, box, h
 from booth.view.controls import disclosure
 from booth.view.handles import handle_of
-from booth.view.scene import Scene
+from booth.view.scene import Paced, Scene
 from booth.view.values import as_text, listing, pretty
 from booth.view.words import Words
 from booth.wire.tolerance import JsonObject
 
 
-def activity(entry: Entry, scene: Scene) -> Node:
-    kind, content = entry.fields["activityType"], entry.fields["content"]
-    key = f"activity {handle_of(entry.key)}"
-    if scene.renderers.knows(entry):
-        return scene.renderers.draw(entry)
-    if kind in _KNOWN and (drawn := _KNOWN[kind](content, scene.t)):
-        return drawn
-    is_open = scene.opened.get(key, True)
-    head = disclosure(key, is_open, "tool-head", h("code", kind))
-    data = listing("content", pretty(content), kind) if is_open else None
-    return box(
-        "div", "card", head, data and box("div", "", data, class_="tool-details"), class_="tool"
-    )
+class Activity:
+    def __init__(self, scene: Scene) -> None:
+        self._scene = scene
+        self._data: Paced[Box] = Paced()
+
+    def draw(self, entry: Entry) -> Box:
+        return box("div", entry.key, self._card(entry), data_role="activity")
+
+    def _card(self, entry: Entry) -> Node:
+        scene, kind, content = self._scene, entry.fields["activityType"], entry.fields["content"]
+        if scene.renderers.knows(entry):
+            return scene.renderers.draw(entry)
+        if kind in _KNOWN and (drawn := _KNOWN[kind](content, scene.t)):
+            return drawn
+        key, details = f"activity {handle_of(entry.key)}", None
+        if is_open := scene.opened.get(key, True):
+            data = self._data.get(
+                content, lambda: listing("content", pretty(content), scene.t("Details")), False
+            )
+            scene.behind |= self._data.stale
+            details = box("div", "details", data, class_="tool-details")
+        head = disclosure(key, is_open, "tool-head", h("code", kind))
+        return box("div", "card", head, details, class_="tool")
 
 
 def _route(content: JsonObject, t: Words) -> Markup | None:

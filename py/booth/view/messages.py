@@ -32,8 +32,8 @@ def user_message(entry: Entry, fork: Fork | None, scene: Scene) -> Box:
         return box("article", entry.key, media, editor, class_="message", data_role="user")
     actions = h(
         "div",
-        icon_button("copy", t("Copy"), "copy-message", data_key=handle),
         icon_button("edit", t("Edit"), "edit", data_key=handle) if scene.can_branch else None,
+        icon_button("copy", t("Copy"), "copy-message", data_key=handle),
         class_="actions",
     )
     bubble = h("div", words, class_="bubble") if words else None
@@ -62,19 +62,21 @@ def _switcher(handle: str, fork: Fork | None, t: Words) -> Markup | None:
     )
 
 
-def queued_message(message: UserMessage, scene: Scene) -> Box:
-    t, name = scene.t, message["id"]
-    bubble = h("div", text_of(message["content"]), class_="bubble")
+def queued_message(message: UserMessage, is_held: bool, scene: Scene) -> Box:
+    """`is_held`: the run before it failed or was stopped, so it waits for the person."""
+    t, name, words = scene.t, message["id"], text_of(message["content"])
+    bubble = h("div", words, class_="bubble") if words else None
+    send = button(t("Send now"), "send-now", "quiet") if is_held else None
     back = button(t("Take back"), "withdraw", "quiet", data_key=handle_of(name))
-    footer = h("div", h("span", t("Queued")), back, class_="footer")
+    footer = h("div", h("span", t("Queued")), back, send, class_="footer")
     media = media_of(message["content"], scene)
     return box("article", name, media, bubble, footer, class_="message queued", data_role="user")
 
 
-def answer(entry: Entry, prose: Box, turn: str, scene: Scene) -> Box:
-    """`turn` is the key of the user message that it answers, if this is its last answer."""
+def answer(entry: Entry, prose: Box, turn: str | None, scene: Scene) -> Box:
+    """`turn`: None for no buttons; the user message's key, if this is its last answer; or ""."""
     t, actions = scene.t, None
-    if not entry.streaming:
+    if turn is not None:
         again = icon_button("again", t("Regenerate"), "regenerate", data_key=handle_of(turn))
         copy = icon_button("copy", t("Copy"), "copy-message", data_key=handle_of(entry.key))
         actions = h("div", copy, again if turn and scene.can_branch else None, class_="actions")

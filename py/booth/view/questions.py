@@ -9,6 +9,7 @@ from booth.view.handles import handle_of
 from booth.view.scene import Scene
 from booth.view.values import as_text, indented, listing, pretty
 from booth.view.words import Words
+from booth.wire.tolerance import Json
 
 
 def has_expired(question: Question, now: float) -> bool:
@@ -20,13 +21,7 @@ def question_card(question: Question, call: Call | None, scene: Scene) -> Box:
     is_approval = bool(form.consent or form.free)
     title = t("Approval needed") if is_approval else t("The agent has a question")
     expired = has_expired(question, scene.now)
-    decisions = {
-        "allowed": t("Allowed"),
-        "denied": t("Denied"),
-        "answered": t("Answered"),
-        "dismissed": t("Declined"),
-    }
-    state = t("Expired") if expired else decisions.get(question.decision, "")
+    state = _verdict("expired" if expired else question.decision, t)
     if question.expires and not state:
         state = t("Expires in {time}", time=t.elapsed(question.expires - scene.now + 0.999))
     head = h("div", h("b", title), h("span", state, class_="countdown"), class_="card-head")
@@ -43,8 +38,12 @@ def question_card(question: Question, call: Call | None, scene: Scene) -> Box:
         accept = (
             button(yes, "accept", "primary") if is_approval else h("button", yes, class_="primary")
         )
-        body.append(box("div", "buttons", button(no, "refuse"), accept, class_="buttons"))
-    elif expired and not question.decision and question.channel != "held":
+        why = t("Reason, if you deny")
+        reason = h("input", name="reason", aria_label=why, placeholder=why) if form.reason else None
+        body.append(box("div", "buttons", reason, button(no, "refuse"), accept, class_="buttons"))
+    elif question.decision:
+        body += _said(form, question.payload, t)
+    elif question.channel != "held":
         hint = h("span", t("Nothing was allowed."), class_="hint")
         body.append(box("div", "buttons", hint, button(t("Continue"), "refuse"), class_="buttons"))
     return box(
@@ -57,6 +56,40 @@ def question_card(question: Question, call: Call | None, scene: Scene) -> Box:
         data_key=handle,
         data_submit=None if is_approval else "accept",
     )
+
+
+def _verdict(decision: str, t: Words) -> str:
+    return {
+        "allowed": t("Allowed"),
+        "denied": t("Denied"),
+        "answered": t("Answered"),
+        "dismissed": t("Declined"),
+        "expired": t("Expired"),
+    }.get(decision, "")
+
+
+def _said(form: Form, answer: Json, t: Words) -> list[Node]:
+    """What the person filled in, beyond a plain yes or no."""
+    if form.consent == WHOLE or answer is None or (form.free and answer is False):
+        return []
+    labels = {field.name: _label_of(field, t) for field in form.fields}
+    labels |= {form.reason: t("Reason"), "editedArgs": t("As you edited them")}
+    given = answer if isinstance(answer, dict) and WHOLE not in labels else {WHOLE: answer}
+    rows = [
+        (
+            h("dt", labels.get(name, t("Your answer") if name == WHOLE else name)),
+            h("dd", _plain(value, t)),
+        )
+        for name, value in given.items()
+        if name != (form.consent or (form.free and "approved"))
+    ]
+    return [h("dl", rows, class_="said")] if rows else []
+
+
+def _plain(value: Json, t: Words) -> str:
+    if isinstance(value, bool):
+        return t("Yes") if value else t("No")
+    return ", ".join(map(as_text, value)) if isinstance(value, list) else as_text(value)
 
 
 def _subject(
@@ -88,8 +121,6 @@ def _subject(
 
 def _inputs(form: Form, t: Words) -> list[Node]:
     fields = [_field(field, t) for field in form.fields]
-    if form.reason:
-        fields.append(_labelled(t("Reason, if you deny"), h("input", name="reason")))
     if form.free:
         fields += [
             h("p", t("The agent did not say what answer it expects."), class_="hint"),
@@ -99,15 +130,18 @@ def _inputs(form: Form, t: Words) -> list[Node]:
     return [box("div", "fields", *fields, class_="fields")] if fields else []
 
 
-def _labelled(label: str, control: Markup, about: str = "") -> Markup:
-    return h("label", h("span", label), control, h("small", about) if about else None)
+def _labelled(label: str, control: Markup, about: str = "", required: bool = False) -> Markup:
+    name = h("span", label, class_="required" if required else None)
+    return h("label", name, control, h("small", about) if about else None)
+
+
+def _label_of(field: Field, t: Words) -> str:
+    untitled = t("Your answer") if field.name == WHOLE else field.name
+    return as_text(field.schema.get("title")) or untitled
 
 
 def _field(field: Field, t: Words) -> Markup:
-    schema, name = field.schema, f"field:{field.name}"
-    label = as_text(schema.get("title")) or (
-        t("Your answer") if field.name == WHOLE else field.name
-    )
+    schema, name, label = field.schema, f"field:{field.name}", _label_of(field, t)
     about, default = as_text(schema.get("description")), schema.get("default")
     common = {"name": name, "required": field.required}
     if field.kind == "boolean":
@@ -116,9 +150,15 @@ def _field(field: Field, t: Words) -> Markup:
             "label", tick, h("span", label), h("small", about) if about else None, class_="tick"
         )
     if field.kind == "choices":
+        chosen = default if isinstance(default, list) else []
         ticks = (
-            h("label", h("input", type="checkbox", name=name, value=at), as_text(o), class_="tick")
-            for at, o in enumerate(field.options)
+            h(
+                "label",
+                h("input", type="checkbox", name=name, value=at, checked=option in chosen),
+                as_text(option),
+                class_="tick",
+            )
+            for at, option in enumerate(field.options)
         )
         return h("fieldset", h("legend", label), ticks)
     if field.kind == "choice":
@@ -143,4 +183,4 @@ def _field(field: Field, t: Words) -> Markup:
         limits = {"min": schema.get("minimum"), "max": schema.get("maximum")}
         step = 1 if field.kind == "integer" else "any"
         control = h("input", type="number", value=default, step=step, **limits, **common)
-    return _labelled(label, control, about)
+    return _labelled(label, control, about, field.required)

@@ -5,7 +5,7 @@ from booth.markup import Box, Markup, Node, box, h
 from booth.view.controls import disclosure
 from booth.view.data_cards import data_card
 from booth.view.scene import Paced, Scene
-from booth.view.values import indented, listing, media_of, pretty
+from booth.view.values import as_text, indented, listing, media_of, pretty
 from booth.view.words import Words
 from booth.wire.messages import text_of
 
@@ -50,12 +50,16 @@ class ToolCard:
         t, key = self._scene.t, f"tool {self._place}"
         is_open = self._scene.opened.get(key, False)
         took = call.ended - call.began if call.began and call.status in ("done", "failed") else 0
+        # A closed card shows what really ran.
+        given = call.arguments.pieces[:8] if call.edited is None else [as_text(call.edited)]
+        consent = t("Allowed") if call.edited is None else t("Allowed, with edits")
         head = disclosure(
             key,
             is_open,
             "tool-head",
             h("code", call.name),
-            h("span", "" if is_open else _glimpse(*call.arguments.pieces[:8]), class_="glimpse"),
+            h("span", "" if is_open else _glimpse(*given), class_="glimpse"),
+            h("span", consent, class_="badge") if call.decision == "allowed" else None,
             h("span", t.duration(took), class_="took") if took >= 0.001 else None,
             status_badge(call.status, t, expired=call.decision == "expired"),
         )

@@ -8,7 +8,7 @@ from booth.chat.items import Ending, Entry, Item, Signal
 from booth.chat.thread import Thread
 from booth.markup import Box, Node, box
 from booth.view import messages
-from booth.view.activities import activity
+from booth.view.activities import Activity
 from booth.view.controls import button
 from booth.view.prose import Prose
 from booth.view.questions import question_card
@@ -17,12 +17,15 @@ from booth.view.window import Window
 from booth.view.work import WorkPanel
 from booth.wire.messages import UserMessage
 
+INTRODUCTION = 300  # characters; a longer text is worth copying, whatever follows it
+
 
 class Row(NamedTuple):
     key: str
     is_work: bool
     keys: list[str]  # of its items
     note: str = ""  # for an answer, its turn; for work, whether an answer introduces it
+    leads: bool = False  # an answer that tool calls follow
 
 
 class _Drawn:
@@ -74,7 +77,7 @@ class Transcript:
         )
 
     def _changed_rows(self, thread: Thread, keys: list[str], items: list[Item]) -> set[int]:
-        context = self._scene.revision, thread.ending, thread.busy
+        context = self._scene.revision, thread.ending, thread.busy, bool(thread.questions)
         before, self._items = self._items, items
         if keys is self._keys and thread.forks is self._forks and context == self._context:
             moved = [at for at, item in enumerate(items) if item is not before[at]]
@@ -97,8 +100,9 @@ class Transcript:
         scene, drawn = self._scene, self._drawn[row.key]
         items = list(map(thread.timeline.items.__getitem__, row.keys))
         is_last = items[0] is thread.ending and not thread.busy
+        is_reply = _is_reply(row, items[0], thread)
         fork = thread.forks.get(row.key)
-        source = items, row.note, is_last, fork and [*map(len, fork)], scene.revision
+        source = items, row.note, is_last, is_reply, fork and [*map(len, fork)], scene.revision
         if source != drawn.source:
             if row.is_work:
                 drawn.painter = drawn.painter or WorkPanel(row.key, scene)
@@ -121,11 +125,14 @@ class Transcript:
         if item.role == "user":
             return messages.user_message(item, thread.forks.get(item.key), scene)
         if item.role == "activity":
-            return box("div", item.key, activity(item, scene), data_role="activity")
+            drawn.painter = drawn.painter or Activity(scene)
+            card: Box = drawn.painter.draw(item)
+            return card
         if item.role != "assistant":
             return messages.strip(item)
         drawn.painter = drawn.painter or Prose(scene)
-        return messages.answer(item, drawn.painter.draw(item), row.note, scene)
+        turn = row.note if _is_reply(row, item, thread) else None
+        return messages.answer(item, drawn.painter.draw(item), turn, scene)
 
     def _tail(self, thread: Thread, unsent: Sequence[UserMessage]) -> Iterator[Node]:
         scene = self._scene
@@ -139,9 +146,21 @@ class Transcript:
         for question in thread.questions:
             call = thread.call(question.interrupt.get("toolCallId", ""))
             yield question_card(question, call, scene)
+        is_held = thread.queued and not thread.busy and not thread.questions
         for message in {each["id"]: each for each in (*thread.queued, *unsent)}.values():
             if message["id"] not in thread.timeline.items:
-                yield messages.queued_message(message, scene)
+                is_next = bool(is_held) and message is thread.queued[0]
+                yield messages.queued_message(message, is_next, scene)
+
+
+def _is_reply(row: Row, item: Item, thread: Thread) -> bool:
+    """Whether it is a finished answer, and more than a word before a tool call or a question."""
+    if not isinstance(item, Entry) or item.streaming or not item.text:
+        return False
+    is_latest = bool(row.note) and row.note == thread.turn
+    if is_latest and thread.busy:  # a call may yet follow, and the buttons would only flash
+        return False
+    return item.text.size > INTRODUCTION or not (row.leads or (is_latest and thread.questions))
 
 
 def _shape(item: Item) -> tuple[bool, bool]:
@@ -170,6 +189,8 @@ def _plan(items: list[Item], turn: str) -> list[Row]:
                     rows[last_answer] = rows[last_answer]._replace(note="")
                 last_answer = len(rows)
             rows.append(Row(item.key, False, [item.key], turn if role == "assistant" else ""))
+        if last_answer is not None and isinstance(item, Entry) and item.calls:
+            rows[last_answer] = rows[last_answer]._replace(leads=True)
         if is_work and rows and rows[-1].is_work:
             rows[-1].keys.append(item.key)
         elif is_work:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from booth.chat.items import Entry, Item, Step, Subagent
 from booth.markup import Box, Node, box, h
-from booth.view.activities import activity
+from booth.view.activities import Activity
 from booth.view.controls import disclosure
 from booth.view.handles import handle_of, place_of
 from booth.view.prose import Prose
@@ -20,6 +20,7 @@ class WorkPanel:
     def __init__(self, key: str, scene: Scene) -> None:
         self._key, self._scene = key, scene
         self._proses: dict[str, Prose] = {}
+        self._activities: dict[str, Activity] = defaultdict(lambda: Activity(scene))
         self._cards: dict[tuple[str, int], ToolCard] = {}
 
     def draw(self, items: Sequence[Item], introduced: bool) -> Box:
@@ -79,7 +80,7 @@ class WorkPanel:
     def _said(self, entry: Entry, owner: str) -> Box | None:
         scene = self._scene
         if entry.role == "activity":
-            return box("div", entry.key, activity(entry, scene), data_role="activity")
+            return self._activities[entry.key].draw(entry)
         if entry.role != "reasoning" and not entry.owner:
             return None  # its text stands in the transcript itself
         words: Node | None = media_of(entry.fields.get("content"), scene)

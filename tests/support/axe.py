@@ -1,0 +1,28 @@
+"""axe-core, which `tests/run` fetches."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+# Every default rule, and WCAG 2.2's one, which is off by default.
+_RUN = """async () => {
+    const options = {resultTypes: ["violations"], rules: {"target-size": {enabled: true}}};
+    return (await axe.run(options)).violations.flatMap((rule) =>
+        rule.nodes.map((node) => `${rule.id}: ${node.target} ${node.failureSummary}`));
+}"""
+
+
+def axe_script():
+    if not (path := os.environ.get("AXE_SCRIPT")):
+        pytest.skip("AXE_SCRIPT is not set; tests/run sets it")
+    return Path(path).read_text("utf-8")
+
+
+def violations(page):
+    """In both colour schemes, on a page that was opened with `axe_script()`."""
+    found = []
+    for scheme in ("light", "dark"):
+        page.emulate_media(color_scheme=scheme)
+        found += [f"{scheme} {each}" for each in page.evaluate(_RUN)]
+    return found
