@@ -66,6 +66,7 @@ def tab_to(chat, name):
     for _ in range(12):
         chat.page.keyboard.press("Shift+Tab")
         focused = chat.page.locator(":focus")
+        print(name, chat.page.evaluate("document.activeElement.outerHTML.slice(0,90)"))
         expect(focused).to_be_in_viewport()
         expect(focused).to_have_css("outline-style", "solid")
         if focused.text_content() == name:

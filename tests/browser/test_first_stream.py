@@ -1,7 +1,9 @@
+import runpy
 import subprocess
 import sys
 import time
 from itertools import count
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
@@ -12,6 +14,7 @@ from booth.testing import ChatPage
 from support.puppet import FINISHED, STARTED, called, closing, delta, opening, returned, said
 from support.servers import BoothProcess, serve_asgi
 
+SERVE_PY = Path(__file__).parents[2] / "serve.py"
 TOUR = "Show me some Markdown"
 
 
@@ -127,8 +130,9 @@ def nth_delta(n):
 
 
 def test_a_stall_is_told_and_a_killed_server_leaves_the_text_an_error_and_retry(visit):
-    with BoothProcess(env={"INJECT": "stall"}) as server:
-        chat = visit(server.url, debug=1)
+    as_serve_py = sys.executable, "-c", runpy.run_path(str(SERVE_PY))["SERVE"]
+    with BoothProcess(env={"INJECT": "stall"}, command=as_serve_py) as server:
+        chat = visit(server.url)  # which lists events with no ?debug=1
         with chat.page.expect_console_message(nth_delta(DELTAS_BEFORE_FAULT)):
             chat.send(TOUR)
         expect(chat.answers).to_contain_text("A short")

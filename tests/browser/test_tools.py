@@ -13,6 +13,7 @@ def cards_of(chat):
 
 
 def test_a_card_follows_its_call_and_shows_all_of_it(chat, puppet):
+    chat.page.clock.set_fixed_time(1_800_000_000)
     start, _, end = called("search", {})
     more = {"type": "TOOL_CALL_ARGS", "toolCallId": "c"}
     reply = puppet.reply().send(STARTED, *said("Looking."), start, {**more, "delta": '{"q":"te'})
@@ -21,10 +22,11 @@ def test_a_card_follows_its_call_and_shows_all_of_it(chat, puppet):
     expect(card).to_have_attribute("data-status", "arriving")
     card.get_by_role("button").click()
     expect(card.get_by_role("group")).to_have_text('{ "q": "te')
-    reply.send({**more, "delta": 'a","id":12345678901234567890}'}, {**end, "timestamp": 1.8e12})
+    reply.send({**more, "delta": 'a","id":12345678901234567890}'}, end)
     expect(card).to_have_attribute("data-status", "running")
     result = {"rows": [{"n": n} for n in range(3000)]}
-    reply.send({**returned(json.dumps(result)), "timestamp": 1.8e12 + 2500})
+    chat.page.clock.set_fixed_time(1_800_000_002.5)
+    reply.send(returned(json.dumps(result)))
     reply.send(*said("Found.", "2"), FINISHED).end()
     chat.settled()
     expect(card.get_by_role("button")).to_have_text("search2.5 sDone")

@@ -128,6 +128,8 @@ def test_a_step_with_no_reasoning_says_so_and_one_with_reasoning_does_not():
     thought = event("REASONING_MESSAGE_CHUNK", messageId="r", delta="Because.")
     page = Page().say().reply(thought, *call("a"), result("a"), *call("b"), result("b"))
     assert Drawn(page.thread).text.count("No reasoning was given") == 1
+    at_once = Page().say().hear(STARTED, thought, *call("a"), *call("b"))
+    assert "No reasoning was given" not in Drawn(at_once.thread).text
 
 
 def test_drawing_frame_by_frame_equals_drawing_once():

@@ -63,3 +63,8 @@ def test_a_spreadsheet_reads_a_cell_as_it_was(value, cell):
     file = to_csv(Table(["=head"], [[value]]))
     assert file[0] == "\ufeff"
     assert list(csv.reader(io.StringIO(file[1:], newline=""))) == [["'=head"], [cell]]
+
+
+def test_a_long_wait_is_told_in_units_that_fit():
+    told = [Words("en").elapsed(seconds) for seconds in (-1, 59.9, 61, 7260, 3 * 86400)]
+    assert told == ["0 s", "59 s", "1 min 1 s", "2 h 1 min", "3 days"]

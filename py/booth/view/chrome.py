@@ -7,10 +7,12 @@ from booth.chat.exports import name_of
 from booth.markup import Box, Markup, Node, box, h
 from booth.view.controls import button, icon_button
 from booth.view.scene import Scene
-from booth.view.values import listing, pretty
+from booth.view.values import data_url, listing, pretty
 from booth.view.words import Words, size_label
 from booth.wire.messages import MediaPart
 from booth.wire.tolerance import Json
+
+MAX_THUMBNAIL = 4 * 2**20  # bytes; the whole image is in the markup
 
 
 class Header(NamedTuple):
@@ -66,9 +68,12 @@ def controls(busy: bool, can_attach: bool, t: Words) -> tuple[Node, ...]:
 
 def attachments(parts: Sequence[MediaPart], t: Words) -> tuple[Node, ...]:
     def chip(position: int, part: MediaPart) -> Markup:
-        name, size = name_of(part), size_label(len(part["source"]["value"]) * 0.75)
+        name, size = name_of(part), len(part["source"]["value"]) * 0.75
+        is_shown = part["type"] == "image" and size <= MAX_THUMBNAIL
+        thumbnail = h("img", src=data_url(part), alt="") if is_shown else None
         remove = icon_button("close", t("Remove {name}", name=name), "detach", data_key=position)
-        return h("span", h("b", name), h("small", size), remove, class_="file")
+        words = h("b", name), h("small", size_label(size))
+        return h("span", thumbnail, words, remove, class_="file pictured" if is_shown else "file")
 
     return tuple(chip(position, part) for position, part in enumerate(parts))
 

@@ -16,16 +16,21 @@ def has_expired(question: Question, now: float) -> bool:
     return question.decision == "expired" or (not question.decision and 0 < question.expires <= now)
 
 
-def question_card(question: Question, call: Call | None, scene: Scene) -> Box:
+def question_card(question: Question, call: Call | None, rank: str, scene: Scene) -> Box:
+    """`rank` is such as "1 / 2", where there are several."""
     t, form, handle = scene.t, form_of(question), handle_of(question.interrupt["id"])
     is_approval = bool(form.consent or form.free)
     title = t("Approval needed") if is_approval else t("The agent has a question")
     expired = has_expired(question, scene.now)
-    state = _verdict("expired" if expired else question.decision, t)
-    if question.expires and not state:
-        state = t("Expires in {time}", time=t.elapsed(question.expires - scene.now + 0.999))
-    head = h("div", h("b", title), h("span", state, class_="countdown"), class_="card-head")
     is_open = not expired and not question.decision
+    left = t.elapsed(question.expires - scene.now + 0.999) if is_open and question.expires else ""
+    head = h(
+        "div",
+        h("b", title if is_open else _verdict("expired" if expired else question.decision, t)),
+        h("span", rank),
+        h("span", left and t("Expires in {time}", time=left), class_="countdown"),
+        class_="card-head",
+    )
     body = [*_subject(question, call, form, is_open, scene)]
     if is_open:
         body += _inputs(form, t)
@@ -52,7 +57,7 @@ def question_card(question: Question, call: Call | None, scene: Scene) -> Box:
         head,
         *body,
         class_="card question" if is_open else "card question settled",
-        aria_label=title,
+        aria_label=f"{title} {rank}".strip(),
         data_key=handle,
         data_submit=None if is_approval else "accept",
     )

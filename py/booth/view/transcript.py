@@ -143,9 +143,10 @@ class Transcript:
                 else problems.FAILED["unreachable"]
             )
             yield box("div", "lost", messages.failure(lost, scene.t, is_last=True), class_="ending")
-        for question in thread.questions:
+        count = len(thread.questions)
+        for number, question in enumerate(thread.questions, 1):
             call = thread.call(question.interrupt.get("toolCallId", ""))
-            yield question_card(question, call, scene)
+            yield question_card(question, call, f"{number} / {count}" if count > 1 else "", scene)
         is_held = thread.queued and not thread.busy and not thread.questions
         for message in {each["id"]: each for each in (*thread.queued, *unsent)}.values():
             if message["id"] not in thread.timeline.items:

@@ -79,7 +79,7 @@ def media_of(content: str | list[Part] | None, scene: Scene) -> Markup | None:
 
 def _medium(part: MediaPart, scene: Scene) -> Markup:
     source, name = part["source"], name_of(part)
-    value, declared = source["value"], _MIME_TYPE.match(source.get("mimeType", ""))
+    value = source["value"]
     if source["type"] == "file":  # a provider's handle: there is nothing to fetch
         return h("span", h("b", name), h("small", value), class_="file")
     if source["type"] == "url":
@@ -91,13 +91,21 @@ def _medium(part: MediaPart, scene: Scene) -> Markup:
         return h("a", h("b", name), h("small", host_of(value)), class_="file", **link)
     if not _BASE64.fullmatch(value):
         return h("span", h("b", name), h("small", scene.t("Damaged")), class_="file")
-    url = f"data:{declared[0] if declared else 'application/octet-stream'};base64,{value}"
+    url = data_url(part)
     if part["type"] == "image":
         return h("img", src=url, alt=name)
     if part["type"] in ("audio", "video"):
         return h(part["type"], src=url, controls=True, aria_label=name)
     size = h("small", size_label(len(value) * 0.75))
     return h("a", h("b", name), size, class_="file", href=url, download=name)
+
+
+def data_url(part: MediaPart) -> str:
+    source = part["source"]
+    declared = _MIME_TYPE.match(source.get("mimeType", ""))
+    return (
+        f"data:{declared[0] if declared else 'application/octet-stream'};base64,{source['value']}"
+    )
 
 
 def host_of(url: str) -> str:

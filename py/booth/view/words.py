@@ -27,6 +27,11 @@ class Words:
 
     def elapsed(self, seconds: float) -> str:
         minutes, rest = divmod(int(max(seconds, 0)), 60)
+        hours, minutes = divmod(minutes, 60)
+        if hours >= 48:
+            return self("{d} days", d=hours // 24)
+        if hours:
+            return self("{h} h {m} min", h=hours, m=minutes)
         return self("{m} min {s} s", m=minutes, s=rest) if minutes else self("{s} s", s=rest)
 
     def duration(self, seconds: float) -> str:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from booth.chat.items import Entry, Item, Step, Subagent
+from booth.chat.items import Call, Entry, Item, Step, Subagent
 from booth.markup import Box, Node, box, h
 from booth.view.activities import Activity
 from booth.view.controls import disclosure
@@ -60,7 +60,7 @@ class WorkPanel:
             self._owned[owner].append(item)
 
     def _rows(self, owner: str, explained: bool) -> Iterator[Node]:
-        t = self._scene.t
+        t, latest = self._scene.t, None
         for item in self._owned.pop(owner, ()):
             if isinstance(item, Step):
                 label = h("span", item.name), status_badge(item.status, t)
@@ -71,10 +71,12 @@ class WorkPanel:
                 if said := self._said(item, owner):
                     explained = True
                     yield said
-                if item.calls and not explained:
+                if not item.calls:
+                    continue
+                if not explained and not (latest and _overlap(latest, item.calls[0])):
                     note = h("p", t("No reasoning was given for this step."), class_="unsaid")
                     yield box("div", f"unsaid {item.key}", note)
-                explained &= not item.calls
+                explained, latest = False, item.calls[-1]
                 yield from self._calls(item)
 
     def _said(self, entry: Entry, owner: str) -> Box | None:
@@ -124,3 +126,8 @@ class WorkPanel:
             listing("result", result, t("Result")) if result else None,
             class_="subagent",
         )
+
+
+def _overlap(earlier: Call, later: Call) -> bool:
+    """Calls made at once are one step, though a server may give each a message of its own."""
+    return earlier.result is None or earlier.ended > later.began > 0
