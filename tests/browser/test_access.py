@@ -66,7 +66,6 @@ def tab_to(chat, name):
     for _ in range(12):
         chat.page.keyboard.press("Shift+Tab")
         focused = chat.page.locator(":focus")
-        print(name, chat.page.evaluate("document.activeElement.outerHTML.slice(0,90)"))
         expect(focused).to_be_in_viewport()
         expect(focused).to_have_css("outline-style", "solid")
         if focused.text_content() == name:
@@ -85,9 +84,10 @@ def test_an_approval_takes_only_the_keyboard_and_motion_can_be_off(visit):
         == []
     )
     chat.wait_for("waiting")
-    for choice in ("Deny", "Allow"):
+    for choice, left in (("Deny", 1), ("Allow", 0)):
         tab_to(chat, choice)
         chat.page.keyboard.press("Enter")
+        expect(chat.button("Allow")).to_have_count(left)
         expect(chat.composer).to_be_focused()
     chat.wait_for("idle")
     expect(chat.page.locator(".tool .status")).to_have_text(["Done", "Denied"])
