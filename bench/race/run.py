@@ -78,9 +78,6 @@ class Run:
         if old:
             await old.close()
         self.events, self.news = [], asyncio.Event()
-        self.page.on(
-            "pageerror", lambda error: self.notes.add(f"page error: {error.message[:120]}")
-        )
         self.system = await self.context.browser.new_browser_cdp_session()
         self.cdp = await self.context.new_cdp_session(self.page)
         self.cdp.on("Runtime.bindingCalled", self.on_report)
@@ -88,6 +85,10 @@ class Run:
         await self.cdp.send("Runtime.addBinding", {"name": "__race"})
         await self.cdp.send("Performance.enable", {"timeDomain": "threadTicks"})
         await self.settle()
+        # Only now: on the blank page, the probe may report a long task before it has its binding.
+        self.page.on(
+            "pageerror", lambda error: self.notes.add(f"page error: {error.message[:120]}")
+        )
         if slowdown > 1:
             await self.slow_down(slowdown)
         await self.cdp.send("Page.navigate", {"url": self.url})
