@@ -179,10 +179,9 @@ class Connection:
 
     async def _take(self, response: Js) -> Outcome:
         run, status = self._run, response.status
-        is_gateway = (
-            response.headers.has(GATEWAY_HEADER) and self._client.endpoint.dialect == "agui"
-        )
-        if run.resumable and not is_gateway and status in (502, 503, 504):
+        says_gateway = response.headers.has(GATEWAY_HEADER)
+        is_gateway = run.resumable or (says_gateway and self._client.endpoint.dialect == "agui")
+        if run.resumable and not says_gateway and status in (502, 503, 504):
             return "dropped"  # a proxy says so, and the run may well be going on behind it
         if is_gateway and self._cursor and status == 410 and not run.cursor:
             return Closed(run.id, "unreachable")  # the request never got there
@@ -192,10 +191,16 @@ class Connection:
             if refusal(status, await _beginning(response)).code == TOKEN_CODE:
                 self._network.ask_for_token()
             return "dropped"  # the run goes on, and these pass
+        kind = (response.headers.get("Content-Type") or "").partition(";")[0].strip().lower()
+        # Over plain HTTP, a browser takes headers that were cut short for a whole response.
+        is_odd = status <= 200 and kind != "text/event-stream"
+        if run.resumable and is_odd and not response.headers.has("Content-Length"):
+            if not await _beginning(response):
+                return "dropped"
+            return Closed(run.id, "page" if kind == "text/html" else "content-type", kind)
         if not response.ok:
             retry_after = response.headers.get("Retry-After") or ""
             return Refused(run.id, status, await _beginning(response), retry_after)
-        kind = (response.headers.get("Content-Type") or "").partition(";")[0].strip().lower()
         if kind == "text/html":
             return Closed(run.id, "page")
         if not response.body:
