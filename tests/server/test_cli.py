@@ -68,6 +68,9 @@ def test_the_scripted_desk_and_the_showcase_share_one_endpoint():
         assert "order" in first_tool("api/agent", "Where is order A-1024?").lower()
         assert "order" in first_tool("api/service/agent", "Where is order A-1024?").lower()
         assert b"200 OK" in first_line_of_a_get(booth.url, "订单A-1024" + "𠮷" * 7992)
+        with socket.create_connection(("127.0.0.1", visitor.base_url.port), 20) as endless:
+            endless.sendall(b"GET / HTTP/1.1\r\nX: ".ljust(256 * 1024 + 1, b"x"))
+            assert b"over 256 kB" in endless.makefile("rb").read()
         foreign = {"Sec-Fetch-Site": "cross-site"}
         assert visitor.get("api/chat/stream?message=hi", headers=foreign).status_code == 403
         proxied = {"X-Forwarded-For": "192.0.2.7"}

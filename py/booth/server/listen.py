@@ -9,6 +9,7 @@ import sys
 from contextlib import closing, suppress
 
 import uvicorn
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from booth.server.errors import Refusal, SetupError
 from booth.server.guard import is_loopback
@@ -16,7 +17,7 @@ from booth.server.standalone import Standalone
 
 BACKLOG = 2048
 OPEN_FILES = 10_240
-# The simple dialect's longest message takes 96 kB of a URL. httptools cannot parse one past 64 kB.
+# The simple dialect's longest message takes 96 kB of a URL.
 HEAD_BYTES = 256 * 1024
 
 
@@ -45,6 +46,30 @@ def _allow_more_open_files() -> None:
                 resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
 
+class _Http(HttpToolsProtocol):
+    """Cheaper for each write than h11, but as it comes it takes no URL past 64 kB, and headers
+    without end."""
+
+    _head_bytes: int | None = None  # received so far, while a request's head is unfinished
+
+    def data_received(self, data: bytes) -> None:
+        super().data_received(data)
+        if self._head_bytes is not None and not self.transport.is_closing():
+            self._head_bytes += len(data)
+            if self._head_bytes > HEAD_BYTES:
+                self.send_400_response(f"The URL and headers are over {HEAD_BYTES // 1024} kB.")
+
+    def on_message_begin(self) -> None:
+        super().on_message_begin()
+        self._head_bytes = 0
+
+    def on_headers_complete(self) -> None:
+        self._head_bytes = None
+        self.url, _, query = self.url.partition(b"?")
+        super().on_headers_complete()  # it schedules the app, which has not yet seen the scope
+        self.scope["query_string"] = query
+
+
 class _Server(uvicorn.Server):
     def __init__(self, standalone: Standalone, url: str, is_selftest: bool) -> None:
         # No access log: the simple dialect puts what a person wrote in the query string.
@@ -52,8 +77,7 @@ class _Server(uvicorn.Server):
             standalone.app,
             access_log=False,
             log_level="warning",
-            http="h11",
-            h11_max_incomplete_event_size=HEAD_BYTES,
+            http=_Http,
             ws="none",
             lifespan="on",
             backlog=BACKLOG,
