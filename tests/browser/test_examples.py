@@ -58,7 +58,7 @@ def pytest_in(folder):
     return subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True).stdout
 
 
-def test_the_bill_is_under_sixty_lines_and_its_card_is_live(visit):
+def test_the_bill_is_under_sixty_lines_and_runs_as_written(visit):
     files = [EXAMPLES / "bill" / name for name in ("agent.py", "app.py")]
     assert sum(len(file.read_text("utf-8").splitlines()) for file in files) < 60
     with serve_asgi(runpy.run_path(str(files[0]))["server"]) as url:

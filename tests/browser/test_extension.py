@@ -269,7 +269,7 @@ def test_buttons_and_forms_call_python_and_lose_nothing_to_a_streaming_run(open_
     expect(chat.alerts).to_have_count(0)
 
 
-def test_a_capture_draws_its_cards_but_runs_no_tool_and_no_button(open_app, puppet):
+def test_a_capture_draws_its_cards_but_runs_no_tool_and_no_button(open_app):
     chat = open_app(f"""{SLOW_TOOL}
 @app.action
 def press():
@@ -284,8 +284,8 @@ def card(call):
     chat.page.locator("#picker").set_input_files(file)
     expect(chat.button("Press")).to_be_disabled()
     chat.button("Press").evaluate("button => { button.disabled = false; button.click() }")
-    puppet.run(*said("Live again"))
-    chat.ask("Hello")
+    chat.page.locator("#panel [data-action=panel]").click()
+    expect(chat.composer).to_be_visible()
     assert runs(chat) is None
 
 

@@ -13,7 +13,8 @@ async def agent(request, visitor):
     if last["role"] == "tool":
         yield {"type": "TEXT_MESSAGE_CHUNK", "messageId": run, "delta": f"So: {last['content']}"}
     else:
-        total, people, *_ = *re.findall(r"\d+(?:\.\d+)?", last["content"]), 84, 3
+        numbers = re.findall(r"\d+(?:\.\d+)?", str(last["content"]))
+        total, people = numbers if len(numbers) == 2 else (84, 3)
         call = {"type": "TOOL_CALL_CHUNK", "toolCallId": f"{run}-1", "toolCallName": "split_bill"}
         for piece in (f'{{"total": {total}, ', f'"people": {people}', "}"):
             yield {**call, "delta": piece}
