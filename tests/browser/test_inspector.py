@@ -128,7 +128,7 @@ def test_a_capture_plays_without_acting_or_touching_the_thread(chat, puppet):
         chat.button("Open a capture").click()
     choosing.value.set_files({"name": "s.sse", "mimeType": "text/plain", "buffer": simple})
     expect(chat.transcript).to_contain_text("Simply.")
-    expect(rows.locator(".kind")).to_have_text(["token", "done"])
+    expect(rows.locator(".kind b")).to_have_text(["token", "done"])
     chat.button("Inspector").click()
     expect(chat.transcript).to_contain_text("Mine.")
     assert (chat.reload().thread(), len(puppet.requests)) == (live, 1)

@@ -160,6 +160,19 @@ def test_the_simple_dialect_shows_its_own_frames_and_their_translation():
         assert thread_json(study.trace.outcome()) == thread_json(play(thread_for(None), stream))
 
 
+def test_a_held_approval_is_shown_as_it_was_then():
+    asking = {"type": "approval", "approvalId": "a", "toolName": "refund"}
+    denied = {"type": "step", "toolCall": {"toolName": "refund"}, "output": {"denied": True}}
+    found = recorded(text(asking, denied), body="").trace
+    asked, ended = found.thread_at(1), found.thread_at(2)
+    (name,) = ended.homes
+    live = ended.with_call(name, decision="denied")
+    assert [each.expires for each in trace.as_it_looked(asked, live).questions] == [0]
+    assert trace.as_it_looked(asked, live).call(name).decision == ""
+    assert trace.as_it_looked(ended, live).call(name).decision == "denied"
+    assert trace.as_it_looked(ended, ended).call(name).decision == "expired"
+
+
 def test_the_timeline_has_the_first_token_gaps_and_tool_durations():
     chunks = [STARTED], called("find", {}), [returned("ok")], [opening()], [delta("Hi")]
     timing = recorded(*(text(*each) for each in chunks), times=[0.25, 0.5, 3, 3.25, 4]).trace.timing

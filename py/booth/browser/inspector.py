@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING
 
 import js
 
-from booth.browser.bridge import by_id, spawn
+from booth.browser.bridge import Js, by_id, spawn
 from booth.chat.exports import words_of
 from booth.inspection.study import Study
 from booth.inspection.tapes import Recorder, Tape
+from booth.inspection.trace import as_it_looked
 from booth.markup import Box, Node
 from booth.view.inspector.drawer import PANEL, VIEWS, Drawer, banner, drawer
 
@@ -81,7 +82,7 @@ class Inspector:
                 control.value = control.dataset.value
         if self._wants_scroll and (row := panel.querySelector(".row[aria-current]")):
             self._wants_scroll = False
-            row.scrollIntoView(block="nearest")
+            _bring_into_view(row)
 
     def changed(self, scroll: bool = False) -> None:
         """After anything that the drawer shows has changed."""
@@ -188,9 +189,9 @@ class Inspector:
         self._position = number = min(number, len(trace.rows))
         is_over = number == len(trace.rows) and not study.tape.request and not trace.has_more
         thread = trace.outcome() if is_over else trace.thread_at(number)
-        # A question had not expired at that moment, whatever the clock says now.
-        questions = tuple(question._replace(expires=0) for question in thread.questions)
-        was_live, page.preview = not page.preview, thread._replace(questions=questions)
+        live = page.threads and page.threads.open.get(thread.id)
+        was_live = not page.preview
+        page.preview = as_it_looked(thread, live.thread if live else thread)
         if was_live:
             page.painter.start_over()
         page.painter.go_to_end()
@@ -212,6 +213,16 @@ class Inspector:
         if self._player:
             self._player.cancel()
             self._player = None
+
+
+def _bring_into_view(row: Js) -> None:
+    """Not scrollIntoView: on a phone, that also moves the slider from under the finger."""
+    rows, height = row.closest(".rows"), row.offsetHeight
+    lowest, highest = row.offsetTop + height - rows.clientHeight, row.offsetTop - height
+    rows.scrollTop = min(max(rows.scrollTop, lowest), highest)
+    if row == js.document.activeElement:  # it was pressed, so make room for its details
+        body = rows.closest(".body")
+        body.scrollTop += rows.getBoundingClientRect().top - body.getBoundingClientRect().top
 
 
 def _label(tape: Tape) -> str:

@@ -48,6 +48,7 @@ class Trace:
         self._latest = tape.start
         self._checkpoints = [(0, tape.start)]
         self._spacing = STEP
+        self._changes: dict[int, list[Change]] = {}
 
     @property
     def has_more(self) -> bool:
@@ -76,12 +77,14 @@ class Trace:
 
     def changes_at(self, number: int) -> list[Change]:
         """What an event did to the shared state. One more than is listed, if there are more."""
-        before = self.thread_at(number - 1)
-        after = self._fold(before, [self.rows[number - 1]]).thread
-        return [
-            Change(it["op"], it["path"], _value_at(before.state, it), it.get("value"))
-            for it in islice(diff(before.state, after.state), MAX_CHANGES + 1)
-        ]
+        if number not in self._changes:
+            before = self.thread_at(number - 1)
+            after = self._fold(before, [self.rows[number - 1]]).thread
+            self._changes[number] = [
+                Change(it["op"], it["path"], _value_at(before.state, it), it.get("value"))
+                for it in islice(diff(before.state, after.state), MAX_CHANGES + 1)
+            ]
+        return self._changes[number]
 
     def as_sse(self) -> str:
         """As it came. After a reconnection, without the half frames and the repeats."""
@@ -126,6 +129,20 @@ class Trace:
         if rows[0].mark == "violation":
             return update(thread, Closed(run.id, "malformed", rows[0].notes[0]))
         return Update(thread)
+
+
+def as_it_looked(past: Thread, live: Thread) -> Thread:
+    """Mends two things that the stream alone gets wrong, both about approvals."""
+    # One that is held beside the stream is answered outside it, so a denial reads as expiry.
+    for name in past.homes:
+        if name in live.homes and _decisions(name, past, live) == ["expired", "denied"]:
+            past = past.with_call(name, decision="denied")
+    # An open one had not expired at that moment, whatever the clock says now.
+    return past._replace(questions=tuple(each._replace(expires=0) for each in past.questions))
+
+
+def _decisions(call_id: str, *threads: Thread) -> list[str]:
+    return [call.decision for thread in threads if (call := thread.call(call_id))]
 
 
 def frame_text(row: Row) -> str:

@@ -82,6 +82,7 @@ def _slider(shown: Drawer, total: int, t: Words) -> Box:
         aria_label=t("Time travel"),
         aria_valuetext=_where(at, total, t),
     )
+    room = len(f"{total:,} / {total:,}")  # or the slider would change length under the finger
     icon, label = ("pause", t("Pause")) if shown.is_playing else ("play", t("Play"))
     return box(
         "div",
@@ -90,7 +91,7 @@ def _slider(shown: Drawer, total: int, t: Words) -> Box:
         stepper("left", t("Previous event"), "inspect-travel", max(at - 1, 0), not at),
         slider,
         stepper("right", t("Next event"), "inspect-travel", min(at + 1, total), at == total),
-        h("span", f"{at:,} / {total:,}", class_="took"),
+        h("span", f"{at:,} / {total:,}", class_="took", style=f"width:{room}ch"),
         class_="slider",
     )
 

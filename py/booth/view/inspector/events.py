@@ -1,8 +1,10 @@
 """Network chunks, frames and decoded events, side by side."""
 
-from booth.inspection.rows import Row
+from functools import lru_cache
+
+from booth.inspection.rows import Mark, Row
 from booth.inspection.search import MARKED
-from booth.inspection.study import Study
+from booth.inspection.study import PAGE_SIZES, Study
 from booth.inspection.tapes import Tape
 from booth.inspection.trace import STATE_KINDS, frame_text
 from booth.markup import Box, Markup, Node, box, h
@@ -10,11 +12,13 @@ from booth.view.controls import button
 from booth.view.inspector.parts import changes_list, clipped, empty, long_text, pager
 from booth.view.values import pretty
 from booth.view.words import Words
+from booth.wire.tolerance import JsonObject
 
 MOST_KINDS = 60  # in the filter's menu
 MOST_CHUNKS = 12  # shown for one frame
 MOST_NOTES = 20
-AROUND = 80  # characters of a chunk, on either side of the frame
+AROUND = 24  # characters of a chunk, on either side of the frame
+GISTS = ("delta", "toolCallName", "stepName", "name", "message", "content")  # shown in a row
 
 
 def events_view(study: Study, t: Words) -> tuple[Node | None, ...]:
@@ -74,8 +78,8 @@ def _filters(study: Study, t: Words) -> Box:
     return box("div", "filters", menu, field, told, class_="filters")
 
 
-def _badge(row: Row, t: Words) -> Markup | None:
-    if not row.mark:
+def _badge(mark: Mark, t: Words) -> Markup | None:
+    if not mark:
         return None
     names = {
         "violation": t("violation"),
@@ -85,30 +89,44 @@ def _badge(row: Row, t: Words) -> Markup | None:
         "repeat": t("repeat"),
         "ignored": t("ignored"),
     }
-    return h("span", names[row.mark], class_="badge", data_mark=row.mark)
+    return h("span", names[mark], class_="badge", data_mark=mark)
 
 
 def _line(study: Study, number: int, has_focus: bool, t: Words) -> Box:
-    row, chunk = study.trace.rows[number - 1], None
-    if study.tape.request:
-        first, last = row.start[0] + 1, row.end[0] + 1
-        span = f"{first}–{last}" if first < last else f"{last}"
-        chunk = h("span", h("b", span), " ", t.duration(row.at or 0), class_="chunk")
-    cells = (
-        h("span", number, class_="number"),
-        chunk,
-        h("span", row.frame.data[:120], class_="frame", aria_hidden="true"),
-        h("span", h("b", row.kind or "—"), _badge(row, t), class_="kind"),
-    )
+    row = study.trace.rows[number - 1]
+    chunk = (row.start[0] + 1, row.end[0] + 1, row.at or 0) if study.tape.request else None
+    event: JsonObject = dict(row.events[0]) if row.events else {}
+    gist = next((said for name in GISTS if isinstance(said := event.get(name), str)), "")
+    texts = row.frame.data[:120], row.kind or "—", gist[:60]
+    return _drawn_line(number, chunk, texts, row.mark, number == study.selected, has_focus, t)
+
+
+@lru_cache(maxsize=2 * PAGE_SIZES["events"])
+def _drawn_line(
+    number: int,
+    chunk: tuple[int, int, float] | None,
+    texts: tuple[str, str, str],
+    mark: Mark,
+    is_selected: bool,
+    has_focus: bool,
+    t: Words,
+) -> Box:
+    frame, kind, gist = texts
+    cells = [h("span", str(number), class_="number")]
+    if chunk:
+        first, last, at = chunk
+        reads = f"{first}–{last}" if first < last else last
+        cells.append(h("span", f"{reads} · {t.duration(at)}", class_="chunk"))
     return box(
         "button",
         str(number),
         *cells,
-        type="button",
+        h("span", frame, class_="frame", aria_hidden="true"),
+        h("span", h("b", kind), h("span", gist), _badge(mark, t), class_="kind"),
         class_="row",
         data_action="inspect-select",
         data_key=number,
-        aria_current=number == study.selected and "true",
+        aria_current=is_selected and "true",
         tabindex=0 if has_focus else -1,
     )
 
@@ -132,7 +150,7 @@ def _detail(study: Study, t: Words) -> Box:
     return box(
         "section",
         "detail",
-        box("div", "head", h("h3", title), _badge(row, t), travel, class_="detail-head"),
+        box("div", "head", h("h3", title), _badge(row.mark, t), travel, class_="detail-head"),
         box("ul", "notes", *notes, class_="notes") if notes else None,
         changes_list(study.trace.changes_at(number), t) if row.kind in STATE_KINDS else None,
         box("div", "panes", *panes, class_="panes"),
