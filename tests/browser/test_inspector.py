@@ -88,9 +88,13 @@ def test_a_run_can_be_inspected_afterwards_and_travelled_through(visit, puppet):
 
     # Open, it follows the next run as that streams, and points at what breaks it.
     chat.button("Inspector").click()
-    reply = puppet.reply().send(STARTED, opening("n"))
+    beginning = sse(STARTED, opening("n"))
+    reply = puppet.reply().write(beginning[:20])
     chat.send("And now?")
+    expect(drawer).to_contain_text("No whole frame has come.")
+    reply.write(beginning[20:])
     expect(rows).to_have_count(2)
+    expect(rows.first.locator(".chunk")).to_contain_text("1–2")
     reply.send(*[delta("a", "n")] * 70, delta(42, "n"))
     expect(drawer.locator(".violation")).to_contain_text("Event 73 broke the protocol.")
     expect(drawer.locator(".row[aria-current]")).to_contain_text("violation")

@@ -186,6 +186,13 @@ def test_the_timeline_has_the_first_token_gaps_and_tool_durations():
     assert timing.longest_gap.number == 5
 
 
+def test_a_step_that_arrives_whole_is_timed_only_by_a_bound():
+    step = {"type": "step", "toolCall": {"toolName": "find"}}
+    chunks = text({"type": "session", "sessionId": "s"}), text(step)
+    (span,) = recorded(*chunks, body="", times=[1, 1.25]).trace.timing.spans
+    assert (span.name, span.ran, span.is_bound) == ("find", 0.25, True)
+
+
 def test_a_state_change_shows_what_was_there_before():
     patch = [{"op": "replace", "path": "/a~1b/0", "value": 2}, {"op": "remove", "path": "/c"}]
     snapshot = {"type": "STATE_SNAPSHOT", "snapshot": {"a/b": [1], "c": True}}

@@ -32,6 +32,7 @@ class Span:
     began: float
     ended: float
     ran: float | None = None  # for a tool with a result: from its last argument until then
+    is_bound: bool = False  # its start was not seen, so it ran for `ran` at most
 
 
 class Timing:
@@ -55,9 +56,9 @@ class Timing:
             self.spans.append(Span("gap", "", number, self.end, at))
             if not (longest := self.longest_gap) or wait > longest.ended - longest.began:
                 self.longest_gap = self.spans[-1]
-        self.end = at
         for event in row.events:
             self._extend(event, Moment(number, at))
+        self.end = at
 
     def _extend(self, event: Any, now: Moment) -> None:
         family, _, verb = event["type"].rpartition("_")
@@ -71,9 +72,11 @@ class Timing:
         if not span or verb in ("START", "STARTED"):
             earlier = self._start.call(name) if kind == "tool" else None  # one that was approved
             label = event.get(name_field) or (earlier.name if earlier else "")
-            began = 0 if verb == "RESULT" else now.at
-            span = self._open[kind, name] = Span(kind, label, now.number, began, began)
+            span = self._open[kind, name] = Span(kind, label, now.number, now.at, now.at)
             self.spans.append(span)
         if verb == "RESULT":
+            if span.number == now.number:  # a simple step, or a call from an earlier run
+                span.began = span.ended = 0 if self._start.call(name) else self.end
+                span.is_bound = True
             span.ran = now.at - span.ended
         span.ended = now.at

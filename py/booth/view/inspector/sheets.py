@@ -57,7 +57,8 @@ def _bar(span: Span, whole: float, t: Words) -> Markup:
     length = span.ended - span.began
     took = t.duration(length)
     if span.kind == "tool":
-        took = t("no result") if span.ran is None else t("ran {time}", time=t.duration(span.ran))
+        ran = "≤ " * span.is_bound + t.duration(span.ran or 0)
+        took = t("no result") if span.ran is None else t("ran {time}", time=ran)
     place = f"left:{span.began / whole:.2%};width:{length / whole:.2%}"
     return event_link(
         span.number,
