@@ -1,9 +1,9 @@
 """The page's run-time settings: `settings.json`, beside `index.html`."""
 
-from typing import Annotated, Literal, TypeAlias
+from typing import Annotated, Literal, Required, TypeAlias
 
 from pydantic import ConfigDict, StringConstraints, TypeAdapter, ValidationError, with_config
-from typing_extensions import Required, TypedDict
+from typing_extensions import TypedDict
 
 Dialect: TypeAlias = Literal["agui", "simple"]
 # One wording for every language, or one for each: {"en": ..., "zh": ...}.

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import js
 
-from booth.browser.bridge import Js, by_id
+from booth.browser.bridge import Js
 from booth.markup import Box, Node, to_html
 
 _TEXT_NODE = 3
@@ -13,8 +13,8 @@ _TEXT_NODE = 3
 class Mount:
     """An element whose children the view decides."""
 
-    def __init__(self, element_id: str) -> None:
-        self.element = by_id(element_id)
+    def __init__(self, element: Js) -> None:
+        self.element = element
         self._nodes: Sequence[Node] | None = None
         self._source: object = self
 

@@ -29,7 +29,7 @@ ANNOUNCED = 12  # lines that the live region keeps
 class Painter:
     def __init__(self, page: "Page") -> None:
         self._page = page
-        self._transcript, self._status = Mount("transcript"), Mount("status")
+        self._transcript, self._status = Mount(by_id("transcript")), Mount(by_id("status"))
         self._surroundings = Surroundings(page)
         self._selection = SelectionKeeper()
         self.scroller = Scroller(self.request)
@@ -48,6 +48,7 @@ class Painter:
         self.scroller.following, self.scroller.is_away = True, False
         if self._page.is_ready:
             self._transcript.show(())
+            by_id("announcer").replaceChildren()
 
     @property
     def _live(self) -> Thread:

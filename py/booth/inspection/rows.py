@@ -146,7 +146,7 @@ def _kind_of(data: str) -> str:
 
 def _unknown_fields(decoder: Decoder[Any], data: str) -> tuple[str, ...]:
     """The models themselves say which: what they keep if told to, and drop if told to."""
-    validate = decoder._validate
+    validate = decoder.validate
     try:
         known, whole = validate(data, extra="ignore"), validate(data, extra="allow")
     except ValidationError:  # half an emoji, which the decoder mends

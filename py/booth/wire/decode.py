@@ -31,13 +31,13 @@ class Decoded(Generic[E]):
 class Decoder(Generic[E]):
     def __init__(self, events: Any, streamed_field: str) -> None:
         adapter: TypeAdapter[E] = TypeAdapter(Annotated[events, Field(discriminator="type")])
-        self._validate = adapter.validator.validate_json
+        self.validate = adapter.validator.validate_json
         self._streamed_field = streamed_field
 
     def decode(self, frames: Iterable[str]) -> Decoded[E]:
         """Stops at the first malformed frame, and keeps the events before it."""
         decoded: Decoded[E] = Decoded()
-        validate, keep, warnings = self._validate, decoded.events.append, decoded.warnings
+        validate, keep, warnings = self.validate, decoded.events.append, decoded.warnings
         for data in frames:
             try:
                 keep(validate(data, context=warnings))

@@ -44,6 +44,13 @@
     element.placeholder = element.dataset.zhPlaceholder;
   }
 
+  // Or the page would jump when Python starts, and hides it.
+  try {
+    if (innerWidth > 900 && localStorage.getItem("booth sidebar hidden")) byId("app").className = "toggled";
+  } catch {
+    // Storage is blocked.
+  }
+
   // The early composer
 
   const box = byId("message"), early = new AbortController();

@@ -1,0 +1,66 @@
+"""A made-up run, read, folded and drawn, and then thrown away.
+
+The browser optimises only the WebAssembly that it has seen working hard. Without a rehearsal, the
+person's first answer would be that work, and would share the processor with the compiler.
+"""
+
+from collections.abc import Iterator
+from math import inf
+
+from booth.chat.replay import receive, thread_for
+from booth.markdown import Options
+from booth.markup import Node
+from booth.view.scene import Renderers, Scene
+from booth.view.transcript import Transcript
+from booth.view.words import Words
+from booth.wire.jsontext import dump_json
+from booth.wire.stream import EventReader
+
+ROUNDS = 12
+
+_TEXT = """## A heading
+
+Some *words*, **more** of them, `code`, [a link](https://example.com) and 中文，✅.
+
+- One item
+- And **another**
+
+| Name | Count |
+| --- | --- |
+| rows | 2 |
+
+```
+plain = code
+```
+
+1. The last
+
+"""
+_OPTIONS = Options("", "", "", "", "", lambda url: False, lambda module: False)
+
+
+def _stream(*events: dict[str, object]) -> str:
+    return "".join(f"data: {dump_json(event)}\n\n" for event in events)
+
+
+_OPENING = _stream(
+    {"type": "RUN_STARTED", "threadId": "", "runId": ""},
+    {"type": "MESSAGES_SNAPSHOT", "messages": [{"id": "u", "role": "user", "content": "Hello"}]},
+    {"type": "STATE_SNAPSHOT", "snapshot": {"rows": [1]}},
+    {"type": "TOOL_CALL_CHUNK", "toolCallId": "c", "toolCallName": "look", "delta": "{}"},
+    {"type": "TOOL_CALL_RESULT", "toolCallId": "c", "messageId": "r", "content": "done"},
+    {"type": "TEXT_MESSAGE_START", "messageId": "m"},
+)
+_ROUND = _stream(
+    {"type": "STATE_DELTA", "delta": [{"op": "replace", "path": "/rows/0", "value": 2}]},
+    *({"type": "TEXT_MESSAGE_CONTENT", "messageId": "m", "delta": each} for each in _TEXT * 2),
+)
+
+
+def rehearse(t: Words, renderers: Renderers) -> Iterator[tuple[Node, ...]]:
+    """A few milliseconds at a time."""
+    transcript = Transcript(Scene(t, {}, _OPTIONS, renderers, deadline=inf))
+    thread, reader = thread_for(None), EventReader()
+    for text in (_OPENING, *[_ROUND] * ROUNDS):
+        thread = receive(thread, reader.feed(text))
+        yield transcript.draw(thread, following=True)
