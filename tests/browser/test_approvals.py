@@ -127,3 +127,6 @@ def test_a_form_is_made_from_the_schema_checked_and_sent_typed(chat, puppet):
     chat.button("Decline").click()
     chat.wait_for("idle")
     assert answers(puppet) == {"again": "cancelled"}
+    answered, declined = chat.transcript.locator(".question").all()
+    expect(answered.locator("dd")).to_have_text(["007", "4", "19:00", "cake, wine", "No"])
+    expect(declined).to_have_text("DeclinedWho?")

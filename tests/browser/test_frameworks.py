@@ -38,8 +38,7 @@ def test_a_tool_runs_only_when_it_is_allowed(visit, booth, server):
         assert decide(chat, "A-1", "Deny")["outcome"] == "success"
         assert agent.refunded == []
         expect(cards).to_have_count(1)
-        if name != "LangGraph":
-            expect(cards.last).to_have_attribute("data-status", "denied")
+        expect(cards.last).to_have_attribute("data-status", "denied")
 
         assert decide(chat, "B-2", "Allow")["outcome"] == "success"
         assert agent.refunded == ["B-2"]

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from booth.chat.actions import Stopped
+from booth.chat.items import ANSWER, Signal
 from booth.markup import to_html
 from booth.view import activities, scene
 from booth.view.transcript import Transcript
@@ -82,6 +83,9 @@ HOSTILE = {
     "denial": lambda page: page.reply(
         *call("a"), *call("b"), end=interrupted(approval("a"), approval("b"))
     ).deny(reason=EVIL),
+    "answered": lambda page: page.reply(
+        end=interrupted(asking_for({"a": {**FIELD, "type": "string"}}))
+    ).allow(**{"field:a": EVIL}),
     "queued": lambda page: page.say(EVIL),
 }
 
@@ -97,6 +101,12 @@ def test_hostile_text_stays_text(case, opened):
     assert drawn.values_of("onevil") == []
     for address in drawn.values_of("href") + drawn.values_of("src"):
         assert address == "data:application/octet-stream;base64,AAAA"
+
+
+@pytest.mark.parametrize("record", [None, [1], {"schema": 1, "decision": [], "answer": [{}]}])
+def test_an_imported_record_of_an_answer_may_hold_anything(record):
+    thread = Page().say().thread.put(Signal("s", "", ANSWER, record))
+    assert "card question settled" in Drawn(thread).values_of("class")
 
 
 def buttons_of_answers(page):

@@ -3,7 +3,7 @@
 from pydantic_core import from_json
 
 from booth.browser import bridge
-from booth.browser.bridge import Js, later, new_id, now
+from booth.browser.bridge import Js, later, now
 from booth.browser.commands import command, value_of, values_of
 from booth.browser.composer import media_in, message_of
 from booth.browser.page import Page
@@ -47,18 +47,21 @@ def regenerate(page: Page, button: Js) -> None:
 
 
 def _go_on(page: Page, action: actions.Action) -> None:
-    """The button that was pressed is about to go, and would take the focus with it."""
     page.act(action)
+    _look_ahead(page)
+
+
+def _look_ahead(page: Page) -> None:
+    """The button that was pressed is about to go, and would take the focus with it."""
     page.painter.go_to_end()
     page.painter.focus(COMPOSER)
 
 
 @command("send-now")
 def send_now(page: Page, _: Js) -> None:
-    if page.current:
-        offer = page.extension.offer(page.thread)
-        offer["gateway"] = page.current.client.endpoint.is_gateway
-        _go_on(page, actions.Launched(new_id(), now(), offer))
+    if page.current and not page.preview:
+        page.current.launch()
+        _look_ahead(page)
 
 
 @command("withdraw")

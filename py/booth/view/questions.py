@@ -1,7 +1,7 @@
 """What the agent asks of the person: approvals, and forms made from a schema."""
 
 from booth.chat.forms import ALLOW_BY_DEFAULT, DENY_BY_DEFAULT, WHOLE, Field, Form, form_of
-from booth.chat.items import Call
+from booth.chat.items import Call, Signal
 from booth.chat.thread import Question
 from booth.markup import Box, Markup, Node, box, h
 from booth.view.controls import button, disclosure
@@ -9,6 +9,7 @@ from booth.view.handles import handle_of
 from booth.view.scene import Scene
 from booth.view.values import as_text, indented, listing, pretty
 from booth.view.words import Words
+from booth.wire.events import Interrupt
 from booth.wire.tolerance import Json
 
 
@@ -60,6 +61,23 @@ def question_card(question: Question, call: Call | None, rank: str, scene: Scene
         aria_label=f"{title} {rank}".strip(),
         data_key=handle,
         data_submit=None if is_approval else "accept",
+    )
+
+
+def answer_record(signal: Signal, t: Words) -> Box:
+    """What stays of a question that was about no call. An import may put anything in it."""
+    record = signal.value if isinstance(signal.value, dict) else {}
+    schema, asked = record.get("schema"), as_text(record.get("asked"))
+    interrupt: Interrupt = {"id": "", "reason": ""}
+    if isinstance(schema, dict):
+        interrupt["responseSchema"] = schema
+    return box(
+        "div",
+        signal.key,
+        h("div", h("b", _verdict(as_text(record.get("decision")), t)), class_="card-head"),
+        h("p", asked) if asked else None,
+        *_said(form_of(Question(interrupt, "resume")), record.get("answer"), t),
+        class_="card question settled",
     )
 
 

@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from booth.chat import problems
-from booth.chat.items import Ending, Entry, Item, Signal
+from booth.chat.items import ANSWER, Ending, Entry, Item, Signal
 from booth.chat.thread import Thread
 from booth.markup import Box, Node, box
 from booth.view import messages
 from booth.view.activities import Activity
 from booth.view.controls import button
 from booth.view.prose import Prose
-from booth.view.questions import question_card
+from booth.view.questions import answer_record, question_card
 from booth.view.scene import Scene
 from booth.view.window import Window
 from booth.view.work import WorkPanel
@@ -25,7 +25,7 @@ class Row(NamedTuple):
     is_work: bool
     keys: list[str]  # of its items
     note: str = ""  # for an answer, its turn; for work, whether an answer introduces it
-    leads: bool = False  # an answer that tool calls follow
+    leads: bool = False  # an answer that a tool call or a question follows
 
 
 class _Drawn:
@@ -118,6 +118,8 @@ class Transcript:
         scene = self._scene
         if isinstance(item, Ending):
             return messages.ending(item, is_last, scene)
+        if isinstance(item, Signal) and item.name == ANSWER:
+            return answer_record(item, scene.t)
         if isinstance(item, Signal):
             known = scene.renderers.knows(item)
             return box("div", item.key, scene.renderers.draw(item)) if known else None
@@ -190,7 +192,8 @@ def _plan(items: list[Item], turn: str) -> list[Row]:
                     rows[last_answer] = rows[last_answer]._replace(note="")
                 last_answer = len(rows)
             rows.append(Row(item.key, False, [item.key], turn if role == "assistant" else ""))
-        if last_answer is not None and isinstance(item, Entry) and item.calls:
+        is_record = isinstance(item, Signal) and item.name == ANSWER
+        if last_answer is not None and (is_record or (isinstance(item, Entry) and item.calls)):
             rows[last_answer] = rows[last_answer]._replace(leads=True)
         if is_work and rows and rows[-1].is_work:
             rows[-1].keys.append(item.key)
