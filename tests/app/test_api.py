@@ -8,7 +8,7 @@ import pytest
 from pydantic import BaseModel, Field
 
 from booth.app import App, Chat, ToolCall, ToolError, h
-from booth.app.functions import with_changes
+from booth.app.functions import copied, with_changes
 from booth.app.registry import checked_headers
 from booth.app.source import explain, run_app
 from booth.chat.items import Call, Signal
@@ -219,6 +219,11 @@ def test_a_functions_changes_keep_those_that_the_agent_made_meanwhile():
     assert merged == {"mine": True, "theirs": 2, "added": 1, "both": {"a": 2, "b": 2}, "new": 1}
     assert merged["mine"] is True
     assert with_changes([1, 2], [1], [1]) == [1, 2]
+
+
+def test_deeply_nested_state_can_be_lent():
+    state = json.loads("[" * 400 + "]" * 400)
+    assert copied(state) == state
 
 
 def test_a_traceback_keeps_the_users_frames_and_the_libraries_that_they_called():

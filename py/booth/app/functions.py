@@ -65,7 +65,10 @@ def as_text(value: object) -> str:
 
 
 def as_json(value: object) -> str:
-    return dump_json(to_jsonable_python(value))
+    try:  # first, since pydantic's walk is slower, and stops at a depth that state can reach
+        return dump_json(value)
+    except TypeError:
+        return dump_json(to_jsonable_python(value))
 
 
 def copied(value: object) -> Json:

@@ -147,7 +147,8 @@ class Host:
             js.console.error(f"[booth app] {trace}")
         title = h("p", t("There is a mistake in {file}.", file=self._filename))
         lines = h("pre", trace, class_="listing", tabindex=0)
-        return h("div", h("div", title, lines), close, class_="notice error", role="alert")
+        words = h("div", title, lines, class_="fields")
+        return h("div", words, close, class_="notice error", role="alert")
 
 
 def _key(function: Function | None) -> str:
