@@ -99,7 +99,7 @@ def test_jumbled_blocks_do_not_depend_on_the_cuts(long_share, count):
 def essence(html):
     """Without what Booth adds, and without the difference between tight and loose lists."""
     html = re.sub(r'<div class="code-head">.*?</div>', "", html).replace(LINK, "")
-    added = r' (?:class|tabindex|role|aria-label|loading|referrerpolicy)="[^"]*"(?=[^<]*>)'
+    added = r' (?:class|tabindex|role|aria-\w+|loading|referrerpolicy)="[^"]*"(?=[^<]*>)'
     html = re.sub(added, "", html)
     html = re.sub(r"</?(?:div|span|p)>|<h\d></h\d>", "", html)
     html = re.sub(r"\n*</code></pre>", "</code></pre>", html)
