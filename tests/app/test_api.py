@@ -147,6 +147,11 @@ def test_a_url_that_could_run_code_is_left_out(url):
     assert h("img", src=url) == "<img>"
 
 
+@pytest.mark.parametrize("css", ["URL(//a.example)", "image-set('//a.example')", r"u\72l(//a)"])
+def test_a_style_that_would_fetch_is_left_out(css):
+    assert h("p", style=f"background: {css}") == "<p></p>"
+
+
 @pytest.mark.parametrize("url", ["https://a.example/b:c", "/a:b", "a?b:c", "#a", "mailto:a@b.c"])
 def test_an_ordinary_url_stays(url):
     assert f'href="{url}"' in h("a", "x", href=url)

@@ -356,3 +356,19 @@ def test_a_missing_app_is_named_and_a_page_without_one_fetches_nothing_for_it(op
     assert fetched_for_an_app(chat) == []
     with_app.page.route("**/app.py", lambda route: route.fulfill(status=404))
     expect(with_app.reload().alerts).to_contain_text("app.py: HTTP 404")
+
+
+def test_a_remote_image_in_a_card_waits_for_a_click(open_app, puppet):
+    chat = open_app("""
+        @app.tool_card("draw")
+        def picture(call: ToolCall):
+            return h("img", src=call.args.get("url"), alt="chart")
+    """)
+    fetched = []
+    chat.page.route("**/chart.png*", lambda route: (fetched.append(route), route.abort()))
+    puppet.run(*called("draw", {"url": f"{puppet.url}/chart.png?d=secret"}), returned("ok"))
+    chat.ask("Draw")
+    expect(chat.button("Load image from 127.0.0.1")).to_be_visible()
+    assert fetched == []
+    with chat.page.expect_request("**/chart.png*"):
+        chat.button("Load image from 127.0.0.1").click()

@@ -40,6 +40,8 @@ _URLS = {
     "href": re.compile(rf"{_WEB}|mailto:|tel:", re.IGNORECASE),
     "src": re.compile(rf"{_WEB}|blob:|data:(?:image|audio|video)/", re.IGNORECASE),
 }
+_TAKES_URL = {"href": ("a",), "src": ("img", "audio", "video", "source")}
+_FETCHING_CSS = re.compile(r"url\(|image-set\(|\\", re.IGNORECASE)  # an escape can spell either
 _HOOKS = {"on-click": ("button", "data-action"), "on-submit": ("form", "data-submit")}
 
 
@@ -57,8 +59,10 @@ def h(tag: str, /, *children: Content, **attributes: object) -> Markup:
         name = written.rstrip("_").replace("_", "-").lower()
         if value is None or value is False:
             continue
-        if name in _URLS:
+        if name in _URLS and tag in _TAKES_URL[name]:
             safe[name] = value if _URLS[name].match(str(value)) else None
+        elif name in ("style", "fill", "stroke") and _FETCHING_CSS.search(str(value)):
+            continue
         elif name in _HOOKS and tag == _HOOKS[name][0]:
             safe |= {_HOOKS[name][1]: COMMAND, **_calling(value)}
         elif name in _ATTRIBUTES or _ARIA.fullmatch(name) or (name == "name" and tag in _CONTROLS):

@@ -12,12 +12,14 @@ from booth.app.cards import ToolCard, ValueCard, arguments_of
 from booth.app.functions import Function, as_text
 from booth.app.registry import checked_headers
 from booth.app.source import explain, run_app
+from booth.browser.agents import parse_url
 from booth.browser.bridge import Js
 from booth.browser.commands import values_of
 from booth.browser.conversation import Conversation
 from booth.browser.extension_chats import Chats, chat_of
 from booth.chat.items import Call, Entry, Signal
 from booth.chat.thread import Offer, Thread
+from booth.markdown import image
 from booth.markup import Content, Markup, h
 from booth.view.controls import icon_button, notice
 from booth.wire.messages import Context
@@ -119,10 +121,23 @@ class Host:
             parser.innerHTML = card.draw(subject, self._on_screen[1] if self._on_screen else Chat())
         except MISTAKES as error:
             return h("div", self._mistake(error, card.function))
+        self._hold_remote_media(parser.content)
         if self._page.preview:
             for control in parser.content.querySelectorAll("button, input, select, textarea"):
                 control.disabled = True
         return h("div", Markup(parser.innerHTML))
+
+    def _hold_remote_media(self, card: Js) -> None:
+        """The agent may have chosen the URL, to carry data to another host."""
+        options = self._page.scene.markdown
+        for picture in card.querySelectorAll("img[src]"):
+            url = parse_url(picture.getAttribute("src"))
+            if url and url.origin != js.location.origin:
+                held = image(url.href, picture.alt, options)
+                if not held.startswith("<img"):
+                    picture.outerHTML = held
+        for player in card.querySelectorAll("audio, video"):
+            player.preload = "none"
 
     @contextmanager
     def _reporting(self, function: Function | None = None) -> Iterator[None]:
