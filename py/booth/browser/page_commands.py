@@ -143,6 +143,7 @@ def choose_imports(page: Page, _: Js) -> None:
 
 @command("import-files")
 async def import_files(page: Page, files: list[Js]) -> None:
+    last = None
     for file in files if page.threads else ():
         try:
             thread, title = exports.from_json(await _text_of(file, page))
@@ -150,7 +151,9 @@ async def import_files(page: Page, files: list[Js]) -> None:
             page.complain(NOT_IMPORTED._replace(said=page.scene.t(str(error)), advised=file.name))
         else:
             assert page.threads
-            page.show(page.threads.bring_in(thread, title, _line(page)))
+            last = page.threads.bring_in(thread, title, _line(page))
+    if last:
+        page.show(last)
 
 
 async def _text_of(file: Js, page: Page) -> str:

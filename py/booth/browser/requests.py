@@ -79,9 +79,12 @@ class Client:
 
 
 def accepted(status: int, text: str) -> str:
-    if not 200 <= status < 300:
-        raise RequestFailed(problems.refusal(status, text))
-    return text
+    if 200 <= status < 300:
+        return text
+    problem = problems.refusal(status, text)
+    if problem.said and status in (400, 404, 413, 415, 422):  # the usual hints are about runs
+        problem = problem._replace(message="{said}", hint="{advised}")
+    raise RequestFailed(problem)
 
 
 def understood(shape: TypeAdapter[T], text: str) -> T:
