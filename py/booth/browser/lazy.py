@@ -17,9 +17,11 @@ RETRY_AFTER = 30
 
 
 class Lazy:
-    def __init__(self, settings: Settings, on_ready: Callable[[], None]) -> None:
+    def __init__(
+        self, settings: Settings, on_ready: Callable[[], None], is_behind: Callable[[], bool]
+    ) -> None:
         self._hosts = {host.lower() for host in settings.get("imageHosts", [])}
-        self._on_ready = on_ready
+        self._on_ready, self._is_behind = on_ready, is_behind
         self._images: set[str] = set()
         self._loading: set[str] = set()
 
@@ -50,6 +52,8 @@ class Lazy:
 
     async def _load(self, module: str) -> None:
         await asyncio.sleep(HEAD_START)
+        while self._is_behind():
+            await asyncio.sleep(HEAD_START)
         try:
             await bundles.load(module)
         except Exception as error:  # offline, say: the text stays plain, and is still whole

@@ -1,6 +1,5 @@
 """Where the page begins, once Python has."""
 
-import asyncio
 import traceback
 
 import js
@@ -9,16 +8,13 @@ from pyodide.ffi import create_proxy
 from booth.browser import agents, chat_commands, inspector_commands, page_commands
 from booth.browser.bridge import spawn
 from booth.browser.composer import message_of
-from booth.browser.dom import Mount
 from booth.browser.listeners import Listeners
 from booth.browser.page import Page
+from booth.browser.warm_up import warm_up
 from booth.chat.request import thread_json
 from booth.settings import SettingsError, parse_settings
-from booth.view.rehearsal import rehearse
 
 __all__ = ["chat_commands", "page_commands", "start"]  # importing them registers the commands
-
-BREATH = 0.02  # seconds between two steps of the rehearsal, for typing
 
 
 def start() -> None:
@@ -33,20 +29,9 @@ async def _start() -> None:
     except Exception:
         js.booth.fail(traceback.format_exc())
     else:
-        spawn(_warm_up(page))
+        spawn(warm_up(page.scene, is_wanted=lambda: not page.thread.run))
         if page.threads:
             await page.look_around()
-
-
-async def _warm_up(page: Page) -> None:
-    """Only while the person waits for nothing: once a real run is going, that does the job."""
-    offstage = Mount(js.document.createElement("div"))
-    await asyncio.sleep(BREATH)
-    for nodes in rehearse(page.scene.t, page.extension):
-        if page.thread.run:
-            return
-        offstage.show(nodes)
-        await asyncio.sleep(BREATH)
 
 
 async def _open() -> Page:

@@ -45,7 +45,9 @@ class Page:
         self.settings = settings
         self.endpoint = agents.chosen_endpoint(settings)
         self.network, self.extension = Network(self._ask_for_token), Extension(self)
-        self.lazy = Lazy(settings, self.redraw)
+        self.lazy = Lazy(
+            settings, self.redraw, lambda: self.scene.behind or self.network.is_flooded
+        )
         self.scene = Scene(t, settings, self.lazy.options(t), self.extension)
         self.threads: Threads | None = None  # until there is an agent that may be talked to
         self.current: Conversation | None = None

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from booth.browser.page import Page
 
 BUDGET = 0.022  # seconds of drawing in a frame, which leaves room for the browser's own work
+FLOOD_FRAME = 0.15  # seconds between paints, while what they show is already out of date
 SPEAK_EVERY = 0.5  # seconds
 ANNOUNCED = 12  # lines that the live region keeps
 
@@ -36,6 +37,7 @@ class Painter:
         self._on_frame = create_proxy(self._frame)
         self._is_requested = self._is_ticking = False
         self._run = "loading"
+        self._painted = 0.0
         self._focus = ""
         self.start_over()
 
@@ -89,7 +91,10 @@ class Painter:
 
     def _frame(self, _: float) -> None:
         self._is_requested = False
-        self._paint()
+        if self._page.network.is_flooded and perf_counter() - self._painted < FLOOD_FRAME:
+            self.request()
+        else:
+            self._paint()
 
     def _tick(self) -> None:
         """Keeps clocks going, and paints where animation frames have stopped."""
@@ -125,6 +130,7 @@ class Painter:
             if element := js.document.querySelector(self._focus):
                 element.focus()
             self._focus = ""
+        self._painted = perf_counter()
         if scene.behind or self._view.window.is_short:
             self.request()
         if not scene.behind or status.run not in ("idle", "waiting") or js.document.hidden:

@@ -36,6 +36,10 @@ class TextBody:
     def is_spent(self) -> bool:
         return self._ended and not self._pieces
 
+    @property
+    def has_backlog(self) -> bool:
+        return bool(self._pieces)
+
     async def next(self) -> str:
         """The next text; an empty one every few seconds, so that the caller can see silence."""
         if self._pieces:

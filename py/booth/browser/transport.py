@@ -66,6 +66,7 @@ class Network:
     def __init__(self, ask_for_token: Callable[[], None]) -> None:
         self.ask_for_token = ask_for_token
         self.taps: list[Tap] = []
+        self.is_flooded = False  # more text has arrived than has been read
         self._streams = asyncio.Semaphore(MAX_STREAMS)
         self._wanted = 0
         self._may_be_back = asyncio.Event()
@@ -212,6 +213,7 @@ class Connection:
         try:
             return await self._read(body)
         finally:
+            self._network.is_flooded = False
             body.close()
 
     async def _read(self, body: TextBody) -> Outcome:
@@ -222,7 +224,7 @@ class Connection:
         began = monotonic()
         while not body.is_spent:
             if text := await body.next():
-                self._failures = 0
+                self._failures, self._network.is_flooded = 0, body.has_backlog
                 if fault := self._deliver(text, reader.feed(text), reader.cursor):
                     return fault
             elif self._run.phase == "ended" and now() - self._run.heard > LINGER:

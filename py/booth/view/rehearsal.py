@@ -4,7 +4,6 @@ The browser optimises only the WebAssembly that it has seen working hard. Withou
 person's first answer would be that work, and would share the processor with the compiler.
 """
 
-from collections.abc import Iterator
 from math import inf
 
 from booth.chat.replay import receive, thread_for
@@ -16,7 +15,7 @@ from booth.view.words import Words
 from booth.wire.jsontext import dump_json
 from booth.wire.stream import EventReader
 
-ROUNDS = 12
+ROUNDS = 20
 
 _TEXT = """## A heading
 
@@ -55,12 +54,14 @@ _ROUND = _stream(
     {"type": "STATE_DELTA", "delta": [{"op": "replace", "path": "/rows/0", "value": 2}]},
     *({"type": "TEXT_MESSAGE_CONTENT", "messageId": "m", "delta": each} for each in _TEXT * 2),
 )
+SCRIPT = (_OPENING, *[_ROUND] * ROUNDS)  # each a few milliseconds of work
 
 
-def rehearse(t: Words, renderers: Renderers) -> Iterator[tuple[Node, ...]]:
-    """A few milliseconds at a time."""
-    transcript = Transcript(Scene(t, {}, _OPTIONS, renderers, deadline=inf))
-    thread, reader = thread_for(None), EventReader()
-    for text in (_OPENING, *[_ROUND] * ROUNDS):
-        thread = receive(thread, reader.feed(text))
-        yield transcript.draw(thread, following=True)
+class Rehearsal:
+    def __init__(self, t: Words, renderers: Renderers) -> None:
+        self._transcript = Transcript(Scene(t, {}, _OPTIONS, renderers, deadline=inf))
+        self._thread, self._reader = thread_for(None), EventReader()
+
+    def take(self, text: str) -> tuple[Node, ...]:
+        self._thread = receive(self._thread, self._reader.feed(text))
+        return self._transcript.draw(self._thread, following=True)
