@@ -71,7 +71,8 @@ class Conversation:
         if isinstance(action, actions.Stopped):
             self._performer.cancel_all()
         self._services.on_change(self)
-        self._news.set()
+        if not self.thread.unfinished:
+            self._news.set()
 
     def take_forwarded(self, forwarded: dict[str, Action]) -> None:
         for ticket, action in forwarded.items() if self._is_driving else ():
@@ -165,5 +166,5 @@ class Conversation:
             if not js.document.hidden:  # where a timer may be a minute late
                 await asyncio.sleep(AFTER_PAINT)
             await self.saved()
-            if not self._news.is_set():
+            if not self._news.is_set() and not self.thread.unfinished:
                 return

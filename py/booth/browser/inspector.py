@@ -133,7 +133,7 @@ class Inspector:
         held = (
             self._capture,
             *reversed(self._recorder.tapes.values()),
-            self.study and self.study.tape,
+            self.study.tape if self.study else None,
         )
         return [tape for tape in dict.fromkeys(held) if tape]
 

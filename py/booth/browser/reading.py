@@ -10,7 +10,7 @@ from pyodide.ffi import JsException, create_proxy
 
 from booth.browser.bridge import Js, later, spawn
 
-PACE = 0.03  # seconds between two deliveries, so that a fast trickle is folded in batches
+PACE = 0.045  # seconds between two deliveries, so that a fast trickle is folded in batches
 SLICE = 2**17  # characters in one delivery, which is well under 50 ms of work
 BACKLOG = 2**22  # characters; past that, the network waits for the page
 HEARTBEAT = 2  # seconds

@@ -9,7 +9,7 @@ import zstandard
 
 from booth.site.cache import cached, digest
 
-# Changes with each edit, so it must compress in a moment. The rest is compressed once, and hard.
+# Changes with each edit, so it must compress in seconds. The rest is compressed once, and hard.
 HURRIED = "memory.bin"
 WORTH_CACHING = 20_000
 
@@ -27,7 +27,7 @@ class Assets:
         file = self.site / url
         file.write_bytes(data)
         if name == HURRIED:
-            compress(data, file, gzip_level=6, zstd_level=12)
+            compress(data, file, gzip_level=6, zstd_level=16)
         elif len(data) < WORTH_CACHING:
             compress(data, file)
         else:

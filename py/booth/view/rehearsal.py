@@ -4,6 +4,7 @@ The browser optimises only the WebAssembly that it has seen working hard. Withou
 person's first answer would be that work, and would share the processor with the compiler.
 """
 
+from collections.abc import Mapping
 from math import inf
 
 from booth.chat.replay import receive, thread_for
@@ -38,7 +39,7 @@ plain = code
 _OPTIONS = Options("", "", "", "", "", lambda url: False, lambda module: False)
 
 
-def _stream(*events: dict[str, object]) -> str:
+def _stream(*events: Mapping[str, object]) -> str:
     return "".join(f"data: {dump_json(event)}\n\n" for event in events)
 
 
