@@ -16,6 +16,8 @@ def playwright():
 @pytest.fixture(scope="session")
 def browser(playwright):
     path = os.environ.get("BOOTH_CHROMIUM") or shutil.which("chromium")
-    chromium = playwright.chromium.launch(executable_path=path, args=[*QUIET, "--disable-gpu"])
+    # Optimising WebAssembly costs each page over a second of processor time, and tests are short.
+    flags = [*QUIET, "--disable-gpu", "--js-flags=--liftoff-only"]
+    chromium = playwright.chromium.launch(executable_path=path, args=flags)
     yield chromium
     chromium.close()
