@@ -11,6 +11,17 @@ from booth.site.tools import PINS, STEPS, BuildError, deno, download_wheels, pro
 EXTENSIONS = ["pydantic_core._pydantic_core", "rpds.rpds"]
 PYSCRIPT_TOML_PARSER = "toml-V4Savzlc.js"
 
+
+def _strings_in_bulk(heap: str, shift: int, convert: str) -> dict[str, str]:
+    """Pyodide builds a JavaScript string one character at a time, which is slow for a thread."""
+    start = f"(ptr>>>{shift})"
+    one_by_one = f"for(let i=0;i<len;++i){{jsstr+=String.{convert}({heap}[{start}+i>>>0])}}"
+    piece = f"{heap}.subarray({start}+i,{start}+Math.min(len,i+4096))"
+    in_bulk = f"for(let i=0;i<len;i+=4096){{jsstr+=String.{convert}.apply(null,{piece})}}"
+    head = f'function _python2js_ucs{1 << shift}(ptr,len){{try{{let jsstr="";'
+    return {head + one_by_one: f"{head}if(len<24){one_by_one}else {in_bulk}"}
+
+
 # Our name for a script: where npm has it, and the exact edits that it needs.
 SCRIPTS: dict[str, tuple[str, dict[str, str]]] = {
     "pyodide.js": (
@@ -34,6 +45,9 @@ SCRIPTS: dict[str, tuple[str, dict[str, str]]] = {
             "FS.staticInit();": "await new Promise(r=>queueMicrotask(()=>r(FS.staticInit())));",
             # It would compile a wrapper for each of 274 OpenGL functions.
             "if(entry.value==-1){": 'if(entry.value==-1&&!symName.startsWith("emscripten_gl")){',
+            **_strings_in_bulk("HEAPU8", 0, "fromCharCode"),
+            **_strings_in_bulk("HEAPU16", 1, "fromCharCode"),
+            **_strings_in_bulk("HEAPU32", 2, "fromCodePoint"),
             # The same objects, without waking Python's compiler.
             'API.rawRun("import _pyodide_core")': 't?[]:API.rawRun("import _pyodide_core")',
             'API.runPythonInternal_dict=API._pyodide._base.eval_code("{}"),': "",

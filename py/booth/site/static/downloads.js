@@ -11,6 +11,8 @@ async function open({ url, type, gzipped }) {
   return new Response(body, { headers: { "Content-Type": type } });
 }
 
+postMessage("up");
+
 onmessage = async ({ data: job, ports: [port] }) => {
   try {
     const response = await open(job);

@@ -167,13 +167,17 @@
   const first = get(urlOf("head.bin"));
   const hostCompresses = first.then((response) => response.headers.has("Content-Encoding"));
 
-  const downloader = new Worker(urlOf("downloads.js"));
-  downloader.onerror = () => fail(missing("downloads.js"));
+  // Two, so that the snapshot is copied while the WebAssembly is checked.
+  const [compiler, downloader] = [0, 1].map(() => new Worker(urlOf("downloads.js")));
+  const workersUp = Promise.all([compiler, downloader].map((each) => {
+    each.onerror = () => fail(missing("downloads.js"));
+    return new Promise((up) => (each.onmessage = up));
+  }));
 
-  async function ask(name, type) {
+  async function ask(thread, name, type) {
     const gzipped = !(await hostCompresses), url = urlOf(name) + (gzipped ? ".gz" : "");
     const { port1, port2 } = new MessageChannel();
-    downloader.postMessage({ url, type, gzipped }, [port2]);
+    thread.postMessage({ url, type, gzipped }, [port2]);
     const { data } = await new Promise((answer) => (port1.onmessage = answer));
     port1.close();
     if (data.error) throw new Error(data.error);
@@ -181,14 +185,15 @@
     return data.result;
   }
 
-  const bytes = (name) => ask(name, "application/octet-stream").catch(blame(name));
-  const compile = (name) => ask(name, "application/wasm").catch(blame(name));
+  const bytes = (name) => ask(downloader, name, "application/octet-stream").catch(blame(name));
+  const compile = (name) => ask(compiler, name, "application/wasm").catch(blame(name));
   const load = (name) => import(urlOf(name)).catch(blame(name));
 
   async function loadLarge(name) {
     let src = urlOf(name);
     if (await hostCompresses) used.add(src);
     else src = URL.createObjectURL(new Blob([await bytes(name)], { type: "text/javascript" }));
+    await workersUp;
     await new Promise((onload, reject) => {
       document.head.append(make("script", { src, onload, onerror: reject }));
     }).catch(blame(name));
@@ -236,6 +241,8 @@
     const binaries = Object.keys(files).filter((name) => name.endsWith(".wasm")).sort().reverse();
     const modules = new Map(binaries.map((name) => [name, compile(name)]));
     const memory = [bytes("memory.bin")];
+    const parts = Promise.all([emscripten, ...modules.values(), ...memory]);
+    parts.catch(fail);
     window.booth.parts = { compiled: (name) => modules.get(name), emscripten, head, memory };
 
     // PyScript would ask for these one after another, and keep quiet if one were missing.
@@ -249,8 +256,10 @@
     for (const [name, value] of Object.entries(attributes)) entry.setAttribute(name, value);
     document.head.append(entry);
 
+    // A worker needs this thread to start, and what follows keeps it busy.
+    await workersUp;
     const python = load("interpreter.js").then((interpreter) => interpreter.loadPyodide());
-    await Promise.all([emscripten, ...modules.values(), ...memory, python, startPyScript()]);
+    await Promise.all([parts, python, startPyScript()]);
   }
 
   async function startPyScript() {

@@ -89,3 +89,4 @@ def tidy() -> None:
     sys.modules["linecache"].clearcache()
     gc.collect()
     gc.freeze()  # so that no later collection walks through all of this
+    gc.set_threshold(50_000)  # frozen values make no cycles, and a snapshot makes many of them
