@@ -29,6 +29,7 @@ async def _start() -> None:
     except Exception:
         js.booth.fail(traceback.format_exc())
     else:
+        await page.painter.hurry()
         spawn(warm_up(page.scene, is_wanted=lambda: not page.thread.run))
         if page.threads:
             await page.look_around()

@@ -1,5 +1,7 @@
 """The frame loop: however many changes, at most one paint a frame."""
 
+import asyncio
+from contextlib import suppress
 from time import perf_counter
 from typing import TYPE_CHECKING
 
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
 
 BUDGET = 0.022  # seconds of drawing in a frame, which leaves room for the browser's own work
 FLOOD_FRAME = 0.15  # seconds between paints, while what they show is already out of date
+HURRY = 0.3  # seconds
 SPEAK_EVERY = 0.5  # seconds
 ANNOUNCED = 12  # lines that the live region keeps
 
@@ -38,6 +41,7 @@ class Painter:
         self._is_requested = self._is_ticking = False
         self._run = "loading"
         self._painted = 0.0
+        self._answered: asyncio.Event | None = None
         self._focus = ""
         self.start_over()
 
@@ -57,6 +61,17 @@ class Painter:
         """Status and speech stay with the real thread while a preview is shown."""
         page = self._page
         return page.current.thread if page.current else Thread("")
+
+    async def hurry(self) -> None:
+        """A message that waited for the start gets its answer begun before the rest is drawn."""
+        if not self._live.streaming:
+            return
+        self._answered = asyncio.Event()
+        with suppress(TimeoutError):
+            async with asyncio.timeout(HURRY):
+                await self._answered.wait()
+        self._answered = None
+        self.request()
 
     def go_to_end(self) -> None:
         self._view.window.show_end()
@@ -124,7 +139,10 @@ class Painter:
         clock = int(scene.now - status.since) if status.since else 0
         self._status.draw((status, clock), lambda: status_line(status, scene.now, scene.t))
         is_away = self.scroller.is_away or self._view.window.has_newer
-        self._surroundings.paint(is_away)
+        if not self._answered:
+            self._surroundings.paint(is_away)
+        elif thread.timeline.last is not thread.timeline.items.get(thread.turn):
+            self._answered.set()
         self._speak(self._live, status)
         if self._focus:
             if element := js.document.querySelector(self._focus):
@@ -133,7 +151,8 @@ class Painter:
         self._painted = perf_counter()
         if scene.behind or self._view.window.is_short:
             self.request()
-        if not scene.behind or status.run not in ("idle", "waiting") or js.document.hidden:
+        is_whole = not scene.behind and not self._answered
+        if is_whole or status.run not in ("idle", "waiting") or js.document.hidden:
             self._set_run(status.run)  # idle only once all of the answer is in the page
 
     def _paint_transcript(self, thread: Thread) -> None:

@@ -7,7 +7,7 @@ import js
 
 from booth.browser.dom import Mount
 from booth.browser.reading import TextBody
-from booth.view.rehearsal import SCRIPT, Rehearsal
+from booth.view.rehearsal import Rehearsal, script
 from booth.view.scene import Scene
 
 BREATH = 0.016  # seconds between two steps, for typing
@@ -24,7 +24,7 @@ async def warm_up(scene: Scene, is_wanted: Callable[[], bool]) -> None:
     shadow.append(js.document.querySelector("link[rel=stylesheet]").cloneNode(), stage)
     js.document.body.append(host)
     mount, rehearsal = Mount(stage), Rehearsal(scene.t, scene.renderers)
-    for part in SCRIPT:
+    for part in script():
         body = TextBody(js.Response.new(part).body)
         while not body.is_spent:
             mount.show(rehearsal.take(await body.next()))

@@ -4,7 +4,7 @@ The browser optimises only the WebAssembly that it has seen working hard. Withou
 person's first answer would be that work, and would share the processor with the compiler.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from math import inf
 
 from booth.chat.replay import receive, thread_for
@@ -43,19 +43,26 @@ def _stream(*events: Mapping[str, object]) -> str:
     return "".join(f"data: {dump_json(event)}\n\n" for event in events)
 
 
-_OPENING = _stream(
-    {"type": "RUN_STARTED", "threadId": "", "runId": ""},
-    {"type": "MESSAGES_SNAPSHOT", "messages": [{"id": "u", "role": "user", "content": "Hello"}]},
-    {"type": "STATE_SNAPSHOT", "snapshot": {"rows": [1]}},
-    {"type": "TOOL_CALL_CHUNK", "toolCallId": "c", "toolCallName": "look", "delta": "{}"},
-    {"type": "TOOL_CALL_RESULT", "toolCallId": "c", "messageId": "r", "content": "done"},
-    {"type": "TEXT_MESSAGE_START", "messageId": "m"},
-)
-_ROUND = _stream(
-    {"type": "STATE_DELTA", "delta": [{"op": "replace", "path": "/rows/0", "value": 2}]},
-    *({"type": "TEXT_MESSAGE_CONTENT", "messageId": "m", "delta": each} for each in _TEXT * 2),
-)
-SCRIPT = (_OPENING, *[_ROUND] * ROUNDS)  # each a few milliseconds of work
+def script() -> Iterator[str]:
+    """Each part is a few milliseconds of work."""
+    yield _stream({"type": "RUN_STARTED", "threadId": "", "runId": ""})
+    for turn in range(ROUNDS // 2):
+        messages = [
+            {"id": f"{turn} {n}", "role": "assistant" if n % 2 else "user", "content": _TEXT[:90]}
+            for n in range(60)
+        ]
+        yield _stream(
+            {"type": "MESSAGES_SNAPSHOT", "messages": messages},
+            {"type": "STATE_SNAPSHOT", "snapshot": {"rows": messages}, "rawEvent": messages},
+        )
+    yield _stream(
+        {"type": "TOOL_CALL_CHUNK", "toolCallId": "c", "toolCallName": "look", "delta": "{}"},
+        {"type": "TOOL_CALL_RESULT", "toolCallId": "c", "messageId": "r", "content": "done"},
+        {"type": "TEXT_MESSAGE_START", "messageId": "m"},
+    )
+    patch = {"type": "STATE_DELTA", "delta": [{"op": "replace", "path": "/rows/0", "value": 2}]}
+    deltas = ({"type": "TEXT_MESSAGE_CONTENT", "messageId": "m", "delta": each} for each in _TEXT)
+    yield from [_stream(*[patch] * 10) + _stream(*deltas) * 2] * ROUNDS
 
 
 class Rehearsal:

@@ -60,10 +60,17 @@ class Transcript:
         keys = window.keys(thread.timeline, following)
         items = list(map(thread.timeline.items.__getitem__, keys))
         changed = self._changed_rows(thread, keys, items)
-        self._late = set()
+        self._late, has_drawn = set(), False
         for number in sorted(changed, reverse=True):  # the end is what the person looks at
+            drawn = self._drawn[self._rows[number].key]
+            if drawn.node and has_drawn and scene.out_of_time():  # it stays as it is, for a frame
+                self._nodes[number], scene.behind = drawn.node, True
+                self._late.add(number)
+                continue
             was_behind, scene.behind = scene.behind, False
+            before = drawn.source
             self._nodes[number] = self._draw_row(self._rows[number], thread)
+            has_drawn |= scene.behind or drawn.source is not before
             if scene.behind:
                 self._late.add(number)
             scene.behind |= was_behind
