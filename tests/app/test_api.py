@@ -1,4 +1,3 @@
-import asyncio
 import json
 from datetime import date
 from functools import partial
@@ -13,6 +12,7 @@ from booth.app.registry import checked_headers
 from booth.app.source import explain, run_app
 from booth.chat.items import Call, Signal
 from booth.chat.text import Text
+from support.coroutines import finish
 
 
 class Place(BaseModel):
@@ -25,7 +25,7 @@ def app():
 
 
 def call(app, name, **arguments):
-    return asyncio.run(app.call_tool(name, arguments))
+    return finish(app.call_tool(name, arguments))
 
 
 def test_the_schema_comes_from_annotations_and_the_docstring(app):
@@ -108,7 +108,7 @@ def test_bad_arguments_never_reach_the_tool(app, arguments, complaint):
         pytest.fail("it ran")
 
     with pytest.raises(ToolError, match=complaint):
-        asyncio.run(app.tools["count"].run(arguments, Chat()))
+        finish(app.tools["count"].run(arguments, Chat()))
 
 
 def test_a_wrong_registration_says_what_is_wrong(app):
@@ -191,7 +191,7 @@ def test_a_forms_fields_become_typed_arguments(app):
         seen.append((key, sizes, gift, wrap, age))
 
     fields = {"key": ["typed"], "sizes": ["1", "2"], "wrap": ["on"], "age": [""], "other": ["x"]}
-    asyncio.run(app.actions["save"].run({"key": "bound"}, fields, Chat()))
+    finish(app.actions["save"].run({"key": "bound"}, fields, Chat()))
     assert seen == [("bound", [1, 2], False, True, None)]
 
 

@@ -1,8 +1,6 @@
 """INJECT, on the standalone app."""
 
-import asyncio
 import json
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -12,6 +10,7 @@ from booth.server.page import Customization
 from booth.server.standalone import Options, Standalone
 from booth.wire.sse import SseParser
 from server.rig import Visitor, run_input
+from support.coroutines import finish
 from support.servers import serve_asgi
 
 ANSWER = [
@@ -73,8 +72,7 @@ def test_the_selftest_fails_for_each_fault_that_breaks_the_stream(
     if kind == "stall":
         monkeypatch.setattr(selftest, "SECONDS", 0.5)
     url = f"{str(broken(kind).base_url).rstrip('/')}/"
-    with ThreadPoolExecutor() as pool:  # Playwright may hold this thread's event loop
-        passed = pool.submit(asyncio.run, selftest.selftest(url, "")).result()
+    passed = finish(selftest.selftest(url, ""))
     assert passed == (not complaint)
     assert complaint in capsys.readouterr().err
 

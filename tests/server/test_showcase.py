@@ -13,6 +13,7 @@ from booth.chat.replay import replay
 from booth.server import showcase
 from booth.server.showcase.turn import Turn
 from server.rig import run_input
+from support.coroutines import finish
 
 OFFICIAL = TypeAdapter(Event)
 PROMPTS = [(lang, text) for each in showcase.SETTINGS["prompts"] for lang, text in each.items()]
@@ -27,7 +28,7 @@ def play(request):
     async def collect():
         return [event async for event in showcase.agent(request, "visitor")]
 
-    events = asyncio.run(collect())
+    events = finish(collect())
     for event in events:
         OFFICIAL.validate_python(event)
     stream = "".join(f"data: {json.dumps(event)}\n\n" for event in events)
