@@ -31,8 +31,10 @@ def listen(target: Js, kind: str, handler: Callable[[Js], object], **options: bo
     target.addEventListener(kind, create_proxy(handler), **options)
 
 
-def spawn(work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
-    task = asyncio.ensure_future(work)
+def spawn(work: Coroutine[Any, Any, None], at_once: bool = False) -> asyncio.Task[None]:
+    """`at_once` runs it up to its first wait now. Otherwise the next paint may come first."""
+    loop: Any = asyncio.get_event_loop()  # the page's Python is newer than the one checked for
+    task: asyncio.Task[None] = loop.create_task(work, eager_start=at_once)
     _tasks.add(task)  # the loop holds a task only weakly
     task.add_done_callback(_tasks.discard)
     return task

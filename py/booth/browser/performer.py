@@ -29,14 +29,14 @@ class Performer:
         for job in self._jobs.values():
             job.cancel()
 
-    def _start(self, name: str, job: Coroutine[Any, Any, None]) -> None:
-        self._jobs[name] = task = spawn(job)
+    def _start(self, name: str, job: Coroutine[Any, Any, None], at_once: bool = False) -> None:
+        self._jobs[name] = task = spawn(job, at_once)
         task.add_done_callback(lambda _: self._jobs.get(name) is task and self._jobs.pop(name))
 
     def _connect(self, effect: effects.Connect) -> None:
         network = self._services.network
         connection = Connection(effect.run_id, self._conversation, self._client, network)
-        self._start(effect.run_id, connection.drive())
+        self._start(effect.run_id, connection.drive(), at_once=True)
 
     def _disconnect(self, effect: effects.Disconnect) -> None:
         if job := self._jobs.get(effect.run_id):
