@@ -103,7 +103,7 @@ def test_a_mistake_gets_one_line_that_names_it(arguments, words, capsys, tmp_pat
 def test_a_model_without_the_desk_names_the_extra(capsys, monkeypatch):
     monkeypatch.setitem(sys.modules, "pydantic_ai", None)
     assert main(["serve", "--port", "0", "--model", "any"]) == 1
-    assert "booth[desk]" in capsys.readouterr().err
+    assert ".[desk]" in capsys.readouterr().err
 
 
 def test_a_port_in_use_is_named(capsys):

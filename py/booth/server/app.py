@@ -72,7 +72,7 @@ def open_store(redis: str | None, limits: Limits) -> Store:
     if redis is None:
         return EmbeddedStore(limits)
     if not find_spec("redis"):
-        raise SetupError("Redis needs an extra: pip install 'booth[redis]'")
+        raise SetupError("Redis needs an extra. In Booth's folder: pip install '.[redis]'")
     from booth.server.gateway.redis_streams import RedisStore
 
     return RedisStore(redis, limits)

@@ -70,7 +70,7 @@ def _open_desk(data: Path, model: str | None) -> "Desk | None":
 
         return Desk(data, model, is_trusted)
     if model:
-        raise SetupError("--model needs an extra: pip install 'booth[desk]'")
+        raise SetupError("--model needs an extra. In Booth's folder: pip install '.[desk]'")
     return None
 
 

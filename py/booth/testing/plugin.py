@@ -15,7 +15,9 @@ if TYPE_CHECKING:
 def booth_chat(request: pytest.FixtureRequest) -> "Iterator[Stage]":
     """Call it with an agent, to get a `booth.testing.ChatPage` that talks to that agent."""
     if not find_spec("playwright"):
-        pytest.fail("booth_chat needs an extra: pip install 'booth[testing]'", pytrace=False)
+        pytest.fail(
+            "booth_chat needs an extra. In Booth's folder: pip install '.[testing]'", pytrace=False
+        )
     from booth.testing.stage import Stage, browser_for
 
     with ExitStack() as cleanup:
