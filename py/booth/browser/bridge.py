@@ -1,6 +1,7 @@
 """The few browser calls that every module here needs."""
 
 import asyncio
+import time
 import uuid
 from collections.abc import Callable, Coroutine
 from typing import Any, TypeAlias
@@ -18,8 +19,7 @@ def new_id() -> str:
 
 
 def now() -> float:
-    seconds: float = js.Date.now() / 1000
-    return seconds
+    return time.time()
 
 
 def by_id(name: str) -> Js:

@@ -44,7 +44,8 @@ class Page:
         t = Words(js.document.documentElement.lang)
         self.settings = settings
         self.endpoint = agents.chosen_endpoint(settings)
-        self.network, self.extension = Network(self._ask_for_token), Extension(self)
+        self.network = Network(self._ask_for_token, self.repaint)
+        self.extension = Extension(self)
         self.lazy = Lazy(
             settings, self.redraw, lambda: self.scene.behind or self.network.is_flooded
         )

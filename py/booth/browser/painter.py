@@ -105,6 +105,8 @@ class Painter:
             later(1, self._tick)
 
     def _frame(self, _: float) -> None:
+        for fold in self._page.network.before_frame:
+            fold()
         self._is_requested = False
         if self._page.network.is_flooded and perf_counter() - self._painted < FLOOD_FRAME:
             self.request()

@@ -10,7 +10,8 @@ from pyodide.ffi import JsException, create_proxy
 
 from booth.browser.bridge import Js, later, spawn
 
-PACE = 0.045  # seconds between two deliveries, so that a fast trickle is folded in batches
+TRICKLE = 2**14  # characters that may wait for the next frame, and are then folded together
+PATIENCE = 0.1  # seconds that they wait where no frame comes, as in a hidden tab
 SLICE = 2**17  # characters in one delivery, which is well under 50 ms of work
 BACKLOG = 2**22  # characters; past that, the network waits for the page
 HEARTBEAT = 2  # seconds
@@ -47,6 +48,17 @@ class TextBody:
         elif not self._ended:
             self._waiter = asyncio.get_event_loop().create_future()
             await self._waiter
+        return self._slice()
+
+    def trickle(self) -> str:
+        """The next text at once, if it is little enough to fold within a frame."""
+        return self._slice() if 0 < self._size < TRICKLE else ""
+
+    def wake(self) -> None:
+        if self._waiter and not self._waiter.done():
+            self._waiter.set_result(None)
+
+    def _slice(self) -> str:
         taken, room = [], SLICE
         while self._pieces and len(self._pieces[0]) <= room:
             taken.append(self._pieces.popleft())
@@ -72,7 +84,7 @@ class TextBody:
             self.broke = True
         take.destroy()
         self._ended = True
-        self._wake()
+        self.wake()
 
     def _take(self, text: str, _: Js) -> Js:
         if self._on_chunk:
@@ -80,10 +92,10 @@ class TextBody:
         self._pieces.extend(text[at : at + SLICE] for at in range(0, len(text), SLICE))
         self._size += len(text)
         self.heard = monotonic()
-        wait = self._delivered + PACE - self.heard
+        wait = self._delivered + PATIENCE - self.heard
         # Not only by timer: a hidden tab's timers may be a minute late.
-        if wait <= 0 or self._size >= SLICE:
-            self._wake()
+        if wait <= 0 or self._size >= TRICKLE:
+            self.wake()
         elif not self._is_timed:
             self._is_timed = True
             later(wait, self._on_time)
@@ -95,12 +107,8 @@ class TextBody:
     def _on_time(self) -> None:
         self._is_timed = False
         if self._pieces:
-            self._wake()
+            self.wake()
 
     def _on_beat(self) -> None:
         self._beat = later(HEARTBEAT, self._on_beat)
-        self._wake()
-
-    def _wake(self) -> None:
-        if self._waiter and not self._waiter.done():
-            self._waiter.set_result(None)
+        self.wake()

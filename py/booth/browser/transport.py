@@ -63,8 +63,9 @@ class Tap(Protocol):
 class Network:
     """What all of a page's runs share."""
 
-    def __init__(self, ask_for_token: Callable[[], None]) -> None:
-        self.ask_for_token = ask_for_token
+    def __init__(self, ask_for_token: Callable[[], None], ask_for_frame: Callable[[], None]) -> None:
+        self.ask_for_token, self.ask_for_frame = ask_for_token, ask_for_frame
+        self.before_frame: list[Callable[[], None]] = []  # each folds what its stream has brought
         self.taps: list[Tap] = []
         self.is_flooded = False  # more text has arrived than has been read
         self._streams = asyncio.Semaphore(MAX_STREAMS)
@@ -103,25 +104,33 @@ class Connection:
         self._run_id, self._driver = run_id, driver
         self._client, self._network = client, network
         self._failures = 0
+        self._fault: Closed | None = None  # what is wrong with the stream, which is then given up
         self._first_sent = self._run.began if self._run.link == "reconnecting" else 0.0
         self._cursor = ""  # of the last request, if that only asked to join
 
     @property
+    def _is_current(self) -> bool:
+        return bool((run := self._driver.thread.run) and run.id == self._run_id)
+
+    @property
     def _run(self) -> Run:
-        run = self._driver.thread.run
-        if not run or run.id != self._run_id:
+        if not self._is_current:
             raise asyncio.CancelledError
-        return run
+        return self._driver.thread.active
 
     async def drive(self) -> None:
         try:
             while isinstance(outcome := await self._attempt(), str):
                 if outcome == "dropped":
                     await self._wait_to_rejoin()
-        except Exception as error:  # whatever it is, the page must not spin for ever
-            js.console.error(traceback.format_exc())
-            outcome = Closed(self._run_id, "bug", repr(error))
+        except Exception as error:
+            outcome = self._as_bug(error)
         self._driver.dispatch(outcome)
+
+    def _as_bug(self, error: Exception) -> Closed:
+        """Whatever it is, the page must not spin for ever."""
+        js.console.error(traceback.format_exc())
+        return Closed(self._run_id, "bug", repr(error))
 
     async def _wait_to_rejoin(self) -> None:
         online = js.navigator.onLine
@@ -209,27 +218,38 @@ class Connection:
         if kind not in ("text/event-stream", "text/plain", ""):
             return Closed(run.id, "content-type", kind)
         self._driver.dispatch(Connected(run.id, is_gateway))
-        body = TextBody(response.body, self._on_chunk)
+        body, reader = TextBody(response.body, self._on_chunk), self._new_reader()
+
+        def fold_trickle() -> None:
+            self._fold(body.trickle(), reader)
+            if self._fault:
+                body.wake()
+
+        self._network.before_frame.append(fold_trickle)
         try:
-            return await self._read(body)
+            return await self._read(body, reader)
         finally:
+            self._network.before_frame.remove(fold_trickle)
             self._network.is_flooded = False
             body.close()
 
-    async def _read(self, body: TextBody) -> Outcome:
+    def _new_reader(self) -> EventReader:
         run, thread = self._run, self._driver.thread
         is_simple = self._client.endpoint.dialect == "simple"
         decode = Translator(run.id, thread.session_id).decode if is_simple else AG_UI.decode
-        reader = EventReader(decode, run.cursor)
-        began = monotonic()
+        return EventReader(decode, run.cursor)
+
+    async def _read(self, body: TextBody, reader: EventReader) -> Outcome:
+        run, began = self._run, monotonic()
         while not body.is_spent:
-            if text := await body.next():
-                self._failures, self._network.is_flooded = 0, body.has_backlog
-                if fault := self._deliver(text, reader.feed(text), reader.cursor):
-                    return fault
-            elif self._run.phase == "ended" and now() - self._run.heard > LINGER:
+            text = await body.next()
+            self._network.is_flooded = body.has_backlog
+            self._fold(text, reader)
+            if self._fault:
+                return self._fault
+            if not text and self._run.phase == "ended" and now() - self._run.heard > LINGER:
                 return Closed(run.id, "ended")
-            elif monotonic() - body.heard > self._patience:
+            if not text and monotonic() - body.heard > self._patience:
                 return "dropped" if run.resumable else Closed(run.id, "silent")
             # Not in the middle of a first frame: a large one would never arrive.
             can_pause = reader.cursor != run.cursor or monotonic() - body.heard > TURN
@@ -238,21 +258,32 @@ class Connection:
                 return "again"
         if run.resumable:  # a gateway sends a half frame again, and says so when the log is over
             return Closed(run.id, "ended") if self._run.phase == "ended" else "dropped"
-        fault = self._deliver("", reader.close(), "")
-        return fault or Closed(run.id, "dropped" if body.broke else "ended")
+        self._deliver("", reader.close(), "")
+        return self._fault or Closed(run.id, "dropped" if body.broke else "ended")
 
     def _on_chunk(self, text: str) -> None:
         for tap in self._network.taps:
             tap.chunk(self._run_id, text)
+        self._network.ask_for_frame()
 
-    def _deliver(self, text: str, decoded: Decoded[Event], cursor: str) -> Closed | None:
+    def _fold(self, text: str, reader: EventReader) -> None:
+        """It never raises, since the painter calls it too."""
+        if text and not self._fault and self._is_current:
+            self._failures = 0
+            try:
+                self._deliver(text, reader.feed(text), reader.cursor)
+            except Exception as error:
+                self._fault = self._as_bug(error)
+
+    def _deliver(self, text: str, decoded: Decoded[Event], cursor: str) -> None:
         run = self._run
         for tap in self._network.taps:
             tap.read(run.id, text, decoded)
         if decoded.events or decoded.warnings:
             cursor = cursor if run.resumable else ""
             self._driver.dispatch(Received(run.id, now(), condense(decoded.events), cursor))
-        return Closed(run.id, "malformed", decoded.fault) if decoded.fault else None
+        if decoded.fault:
+            self._fault = Closed(run.id, "malformed", decoded.fault)
 
 
 async def _beginning(response: Js) -> str:
