@@ -25,6 +25,7 @@ class TextBody:
         self.heard = monotonic()
         self.broke = False
         self._pieces: deque[str] = deque()
+        self._start = 0  # in the first piece, which is not copied until it is taken
         self._size = 0
         self._ended = self._is_timed = False
         self._delivered = 0.0
@@ -60,9 +61,13 @@ class TextBody:
 
     def _slice(self) -> str:
         taken, room = [], SLICE
-        while self._pieces and len(self._pieces[0]) <= room:
-            taken.append(self._pieces.popleft())
+        while self._pieces and room:
+            taken.append(self._pieces[0][self._start : self._start + room])
             room -= len(taken[-1])
+            self._start += len(taken[-1])
+            if self._start == len(self._pieces[0]):
+                self._pieces.popleft()
+                self._start = 0
         self._size -= SLICE - room
         self._delivered = monotonic() if taken else 0
         if self._size < BACKLOG:
@@ -89,7 +94,7 @@ class TextBody:
     def _take(self, text: str, _: Js) -> Js:
         if self._on_chunk:
             self._on_chunk(text)
-        self._pieces.extend(text[at : at + SLICE] for at in range(0, len(text), SLICE))
+        self._pieces.append(text)
         self._size += len(text)
         self.heard = monotonic()
         wait = self._delivered + PATIENCE - self.heard

@@ -48,6 +48,8 @@ SCRIPTS: dict[str, tuple[str, dict[str, str]]] = {
             **_strings_in_bulk("HEAPU8", 0, "fromCharCode"),
             **_strings_in_bulk("HEAPU16", 1, "fromCharCode"),
             **_strings_in_bulk("HEAPU32", 2, "fromCodePoint"),
+            # And the other way, for a large read from the network.
+            "for(let l=0;l<o;l++)HEAPU32[(s>>>2)+l>>>0]=n[l]": "HEAPU32.set(n.subarray(0,o),s>>>2)",
             # The same objects, without waking Python's compiler.
             'API.rawRun("import _pyodide_core")': 't?[]:API.rawRun("import _pyodide_core")',
             'API.runPythonInternal_dict=API._pyodide._base.eval_code("{}"),': "",
