@@ -1,7 +1,8 @@
 """Spends the seconds in which the person types on making their first answer fast."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 
 import js
 
@@ -17,19 +18,29 @@ async def warm_up(scene: Scene, is_wanted: Callable[[], bool]) -> None:
     await asyncio.sleep(BREATH)
     if not is_wanted():
         return
-    # Laid out, so that fonts and icons load too; but unseen, and out of any script's reach.
+    rehearsal = Rehearsal(scene.t, scene.renderers)
+    async with _offstage() as mount:
+        for part in script():
+            body = TextBody(js.Response.new(part).body)
+            while not body.is_spent:
+                mount.show(rehearsal.take(await body.next()))
+            body.close()
+            await asyncio.sleep(BREATH)
+            if not is_wanted():
+                break
+
+
+@asynccontextmanager
+async def _offstage() -> AsyncIterator[Mount]:
+    """Laid out, so that fonts and icons load too; but unseen, and out of any script's reach.
+
+    An async generator, as in a real run: the first one that V8 meets makes it throw away its
+    optimised code for Python's main loop, and that should not happen on the person's Enter.
+    """
     host = js.document.createElement("div")
     host.className, host.inert = "offstage", True
     shadow, stage = host.attachShadow(mode="closed"), js.document.createElement("div")
     shadow.append(js.document.querySelector("link[rel=stylesheet]").cloneNode(), stage)
     js.document.body.append(host)
-    mount, rehearsal = Mount(stage), Rehearsal(scene.t, scene.renderers)
-    for part in script():
-        body = TextBody(js.Response.new(part).body)
-        while not body.is_spent:
-            mount.show(rehearsal.take(await body.next()))
-        body.close()
-        await asyncio.sleep(BREATH)
-        if not is_wanted():
-            break
+    yield Mount(stage)
     host.remove()
