@@ -23,6 +23,12 @@ def test_two_visits_draw_different_random_numbers(tab, python):
     assert python("import random; random.random()") != first
 
 
+def test_tasks_run_on_the_threads_own_stack(tab, python):
+    """On a switched stack, a sample by Chromium's heap profiler crashes the tab."""
+    assert tab.evaluate("'Suspending' in WebAssembly")
+    assert python("from pyodide.ffi import can_run_sync; can_run_sync()") is False
+
+
 def test_reporting_errors_needs_no_download(python, host):
     report = python("""
 import asyncio, datetime, json, traceback, uuid

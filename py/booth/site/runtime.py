@@ -50,6 +50,9 @@ SCRIPTS: dict[str, tuple[str, dict[str, str]]] = {
             **_strings_in_bulk("HEAPU32", 2, "fromCodePoint"),
             # And the other way, for a large read from the network.
             "for(let l=0;l<o;l++)HEAPU32[(s>>>2)+l>>>0]=n[l]": "HEAPU32.set(n.subarray(0,o),s>>>2)",
+            # No stack switching: Chromium's heap profiler, which samples some visits, reads past
+            # the end of such a stack and crashes the tab.
+            "jspiSupported=newJspiSupported||oldJspiSupported": "jspiSupported=false",
             # The same objects, without waking Python's compiler.
             'API.rawRun("import _pyodide_core")': 't?[]:API.rawRun("import _pyodide_core")',
             'API.runPythonInternal_dict=API._pyodide._base.eval_code("{}"),': "",
