@@ -1,6 +1,7 @@
 """The list of conversations, and the way to the other pages."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from booth.chat.exports import MAX_TITLE
@@ -82,29 +83,36 @@ def _threads(view: Sidebar, t: Words) -> Iterator[Node]:
         if age != heading:
             heading = age
             yield box("div", age, h("p", age, class_="label"))
-        yield box("div", thread.id, *_thread(thread, view, t), class_="thread")
+        name = thread.id
+        yield _row(thread, name == view.current, name == view.menu, name == view.renaming, t)
     if view.has_more:
         yield box("div", "more", button(t("Show more"), "more-threads", "quiet"))
 
 
-def _thread(thread: Listed, view: Sidebar, t: Words) -> Iterator[Markup]:
+@lru_cache(maxsize=64)  # the list is drawn at each start and end of a run, and one row differs
+def _row(thread: Listed, is_current: bool, is_open: bool, is_renaming: bool, t: Words) -> Box:
+    parts = _parts(thread, is_current, is_open, is_renaming, t)
+    return box("div", thread.id, *parts, class_="thread")
+
+
+def _parts(
+    thread: Listed, is_current: bool, is_open: bool, is_renaming: bool, t: Words
+) -> Iterator[Markup]:
     title, key = thread.title or t("Untitled"), {"data_key": thread.id}
-    if thread.id == view.renaming:
+    if is_renaming:
         field = h(
             "input", name="title", value=thread.title, aria_label=t("Title"), maxlength=MAX_TITLE
         )
         yield h("form", field, data_submit="save-title", **key)
         return
     mark = h("span", class_="pulse", role="img", aria_label=t("In progress"))
-    here = thread.id == view.current and "page"
     yield h(
         "a",
         h("span", title),
         mark if thread.is_active else None,
         href=thread.href,
-        aria_current=here,
+        aria_current=is_current and "page",
     )
-    is_open = thread.id == view.menu
     yield icon_button("more", t("Options"), "menu", aria_expanded=str(is_open).lower(), **key)
     if is_open:
         yield h(
