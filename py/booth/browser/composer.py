@@ -127,6 +127,9 @@ class Composer:
     def _fill(self, text: str, parts: tuple[MediaPart, ...]) -> None:
         if self.field.value != text:
             self.field.value = text
+            if not text and hasattr(self.field, "moveBefore"):
+                # To the same place: it keeps the focus, and lets go of the old text's undo history.
+                self.field.parentNode.moveBefore(self.field, self.field.nextSibling)
         self.attachments = parts
         self._fit()
         self._on_change()
