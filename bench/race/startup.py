@@ -56,6 +56,11 @@ async def send_at_once(run, sentinel, slowdown):
 
 async def typing(run, slowdown=1):
     """Types from the composer's first paint until just after Python has taken over."""
+    async with run.observed(""):
+        await type_while_starting(run, slowdown)
+
+
+async def type_while_starting(run, slowdown):
     await run.open(slowdown)
     run.typed = []
     typist = asyncio.create_task(run.type_for(math.inf))
