@@ -6,11 +6,26 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from subprocess import PIPE, STDOUT
 
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 SERVE = "import sys, booth.cli; sys.exit(booth.cli.main(['serve', *sys.argv[1:]], checkout=True))"
+
+
+def step(doing: str, *command: str) -> None:
+    """Shows a dot for each download, and the command's own output only if it fails."""
+    print(f"booth: {doing}", end="", file=sys.stderr, flush=True)
+    said = []
+    with subprocess.Popen(command, cwd=ROOT, stdout=PIPE, stderr=STDOUT) as running:
+        for line in running.stdout or ():
+            said.append(line)
+            print("." * line.startswith(b"Collecting"), end="", file=sys.stderr, flush=True)
+    print(file=sys.stderr, flush=True)
+    if running.returncode:
+        sys.stderr.buffer.writelines(said)
+        sys.exit(f"booth: this step of the set-up failed: {' '.join(command)}")
 
 
 def set_up(*extras: str) -> None:
@@ -21,13 +36,10 @@ def set_up(*extras: str) -> None:
     stamps = [VENV / f"booth-{extra}.stamp" for extra in extras]
     if PYTHON.exists() and all(stamp.exists() and stamp.read_text() == project for stamp in stamps):
         return
-    print(f"booth: setting up {VENV}", file=sys.stderr, flush=True)
-    commands = [[str(PYTHON), "-m", "pip", "install", "--editable", f".[{','.join(extras)}]"]]
     if not any(VENV.glob("*/pip*")):
-        commands.insert(0, [sys.executable, "-m", "venv", str(VENV)])
-    for command in commands:
-        if subprocess.call(command, cwd=ROOT, stdout=sys.stderr):
-            sys.exit(f"booth: this step of the set-up failed: {' '.join(command)}")
+        step(f"making {VENV}", sys.executable, "-m", "venv", str(VENV))
+    wanted = f".[{','.join(extras)}]"
+    step("installing Python packages", str(PYTHON), "-m", "pip", "install", "--editable", wanted)
     for stamp in stamps:
         stamp.write_text(project)
 
