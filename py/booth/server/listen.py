@@ -52,7 +52,7 @@ class _Http(HttpToolsProtocol):
 
     _head_bytes: int | None = None  # received so far, while a request's head is unfinished
 
-    def data_received(self, data: bytes) -> None:
+    def data_received(self, data: bytes | memoryview) -> None:
         super().data_received(data)
         if self._head_bytes is not None and not self.transport.is_closing():
             self._head_bytes += len(data)
