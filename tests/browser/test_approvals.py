@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 from playwright.sync_api import expect
 
-from support.puppet import called, returned, said
+from support.puppet import FINISHED, STARTED, called, returned, said
 
 NOW = 1_800_000_000
 SCHEMA = {
@@ -36,6 +36,20 @@ def answers(puppet):
         each["interruptId"]: each.get("payload", each["status"])
         for each in puppet.requests[-1]["resume"]
     }
+
+
+def test_the_sidebar_marks_a_thread_that_stopped_to_ask_while_another_was_open(chat, puppet):
+    reply = puppet.reply().send(STARTED, *called("pay", {"sum": 900}, "a"))
+    chat.send("Go")
+    expect(chat.page.get_by_role("img", name="In progress")).to_be_visible()
+    chat.button("New chat").click()
+    reply.send(FINISHED | {"outcome": asking(approval("a"))}).end()
+    mark = chat.page.get_by_role("img", name="Waiting for your answer")
+    mark.click()
+    puppet.run(*said("Paid."))
+    chat.button("Allow").click()
+    expect(chat.answers).to_have_text("Paid.")
+    expect(mark).to_have_count(0)
 
 
 def test_two_approvals_are_answered_by_id_in_one_request(chat, puppet):

@@ -109,7 +109,7 @@ class Surroundings:
             tuple((name, Route(name).fragment) for name in page.pages),
             page.route.page,
             [
-                Listed(s.id, s.title, Route(line, s.id).fragment, s.updated, s.status == "running")
+                Listed(s.id, s.title, Route(line, s.id).fragment, s.updated, s.status)
                 for s in summaries[: page.listed]
             ],
             len(summaries) > page.listed,

@@ -15,7 +15,7 @@ class Listed(NamedTuple):
     title: str
     href: str
     updated: float
-    is_active: bool
+    status: str  # idle, running or waiting
 
 
 class Sidebar(NamedTuple):
@@ -105,11 +105,12 @@ def _parts(
         )
         yield h("form", field, data_submit="save-title", **key)
         return
-    mark = h("span", class_="pulse", role="img", aria_label=t("In progress"))
+    news = {"running": t("In progress"), "waiting": t("Waiting for your answer")}.get(thread.status)
+    mark = h("span", class_=f"pulse {thread.status}", role="img", aria_label=news, title=news)
     yield h(
         "a",
         h("span", title),
-        mark if thread.is_active else None,
+        mark if news else None,
         href=thread.href,
         aria_current=is_current and "page",
     )
