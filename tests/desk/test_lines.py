@@ -78,14 +78,17 @@ def test_the_route_comes_before_the_work(visitor, message, route):
     assert frame == {"type": "route", **event["content"]}
 
 
-@pytest.mark.parametrize("message", ["Talk to a human", "转人工"])
-def test_a_handoff_carries_a_real_ticket_and_the_transcript(visitor, message):
+@pytest.mark.parametrize(
+    ("message", "speaker"), [("Talk to a human", "user: "), ("转人工", "用户：")]
+)
+def test_a_handoff_carries_a_real_ticket_and_the_transcript(visitor, message, speaker):
     session = visitor.ask("A-1024?", "service")[0]["sessionId"]
     frames = visitor.ask(message, "service", sessionId=session)
     assert [frame["type"] for frame in frames] == ["session", "route", "handoff", "token", "done"]
     handoff = frames[2]["handoff"]
     assert set(handoff) == {"ticketId", "reason", "userSummary", "recentTranscript", "createdAt"}
     assert "in transit" in handoff["recentTranscript"]
+    assert handoff["recentTranscript"].endswith(speaker + message)
     assert message in handoff["userSummary"]
     assert [ticket["ticketId"] for ticket in visitor.tickets()] == [handoff["ticketId"]]
 

@@ -5,7 +5,7 @@ from typing import Any, cast
 from uuid import uuid4
 
 from booth.server.desk.sessions import Turn
-from booth.server.desk.wording import shorten
+from booth.server.desk.wording import Language, say, shorten
 from booth.wire import simple
 from booth.wire.events import Event
 from booth.wire.messages import Message, ToolMessage, UserMessage, text_of
@@ -118,9 +118,13 @@ def for_people(turns: list[Turn]) -> Iterator[simple.Turn]:
             yield {"role": "system", "content": turn.summary}
 
 
-def transcript(turns: list[Turn], line_length: int = 300) -> str:
+def transcript(turns: list[Turn], line_length: int = 300, language: Language = "en") -> str:
+    speakers = {
+        "user": say(language, "user: ", "用户："),
+        "assistant": say(language, "assistant: ", "助手："),
+    }
     return "\n".join(
-        f"{each['role']}: {shorten(each['content'], line_length)}"
+        speakers[each["role"]] + shorten(each["content"], line_length)
         for each in for_people(turns)
-        if each["role"] in ("user", "assistant")
+        if each["role"] in speakers
     )

@@ -90,12 +90,12 @@ class _Run:
     async def _answer(self) -> AsyncGenerator[Event, None]:
         notes = []
         if self.line.name == "service" and not self.turn.replies:
-            recent = history.transcript(path_to(self.turn)[-4:])
+            recent = history.transcript(self._recent_turns())
             route, reason = await self.line.mind.route(self.turn.text, recent)
             yield _activity("route", {"route": route, "reason": reason})
             if route == "human":
                 summary = await self.line.mind.brief(self.turn.text, recent)
-                for event in self._hand_off(reason, summary, recent):
+                for event in self._hand_off(reason, summary):
                     yield event
                 return
             notes.append(f"The service line filed this message under: {route}.")
@@ -103,7 +103,11 @@ class _Run:
             async for event in events:
                 yield event
 
-    def _hand_off(self, reason: str, summary: str, recent: str) -> Iterator[Event]:
+    def _recent_turns(self) -> list[Turn]:
+        return path_to(self.turn)[-4:]
+
+    def _hand_off(self, reason: str, summary: str) -> Iterator[Event]:
+        recent = history.transcript(self._recent_turns(), language=self.language)
         # Regenerating the answer must not put the person in the queue twice.
         origin = json.dumps(
             [self.session.name, self.turn.question["id"], shorten(self.turn.text, 200)]
