@@ -122,12 +122,13 @@ async def shared_plan(turn: Turn) -> Events:
             }
         yield _advance(activity, day + 1)
     kept = min(len(plan), days)
+    note = turn.pick(f" I kept {kept} of the days as they were.", f"其中 {kept} 天保持原样。")
+    note *= bool(kept)
     async for event in turn.say(
-        f"The plan for {literal(city)} is in the shared state. Days asked for: {days}; kept as they"
-        f" were: {kept}. Change `city`, `days` or the plan itself there, then send the same message"
-        " again.",
-        f"{literal(city)}的 {days} 天行程已写入共享状态，其中 {kept} 天保持原样。"
-        "你可以在那里修改 `city`、`days` 或行程本身，然后再发一次同样的消息。",
+        f"The {days}-day plan for {literal(city)} is in the shared state.{note} Open it with the"
+        " `{}` button above, change `city`, `days` or the plan, and send the same message again.",
+        f"{literal(city)}的 {days} 天行程已写入共享状态。{note}"
+        "点上方的 `{}` 按钮，修改 `city`、`days` 或行程本身，然后再发一次同样的消息。",
     ):
         yield event
 
