@@ -63,7 +63,9 @@ class Tap(Protocol):
 class Network:
     """What all of a page's runs share."""
 
-    def __init__(self, ask_for_token: Callable[[], None], ask_for_frame: Callable[[], None]) -> None:
+    def __init__(
+        self, ask_for_token: Callable[[], None], ask_for_frame: Callable[[], None]
+    ) -> None:
         self.ask_for_token, self.ask_for_frame = ask_for_token, ask_for_frame
         self.before_frame: list[Callable[[], None]] = []  # each folds what its stream has brought
         self.taps: list[Tap] = []
