@@ -51,7 +51,7 @@ class Code(Branch):
             self.nodes.append(self._draw(text))
 
     def extend(self, text: str) -> None:
-        has_new_line = "\n" in text
+        has_grown = bool(text)  # it is called for each delta, but given text only at a line's end
         text, start = self.pending + text, 0
         while True:
             full = _FULL_RUN.match(text, start, start + RUN_SIZE)
@@ -63,7 +63,7 @@ class Code(Branch):
             self._freeze(text[start:end])
             start = end
         self.pending = text[start:]
-        if (self._room > 0 and has_new_line) or self._previewed < len(self._runs):
+        if (self._room > 0 and has_grown) or self._previewed < len(self._runs):
             self._work.add(self._highlight)
 
     def close(self, text: str) -> None:
@@ -105,7 +105,6 @@ class Code(Branch):
             self.replace(index, _lines(*highlight.highlight([self._runs[index]], lexer)))
             self._previewed += 1
             yield
-        lines = self.pending[: self.pending.rfind("\n") + 1]
-        if lines and self._room > 0 and not self._closed:
-            (html,) = highlight.highlight([lines], lexer)
-            self._preview = (len(self.nodes), len(lines), html)
+        if self.pending and self._room > 0 and not self._closed:
+            (html,) = highlight.highlight([self.pending], lexer)
+            self._preview = (len(self.nodes), len(self.pending), html)
