@@ -37,6 +37,10 @@ GOALS = [
     ),
     Goal("state", "painted_ms", "50x faster", 1 / 50),
     Goal("tool-args", "painted_ms", "50x faster", 1 / 50),
+    *(
+        Goal(shape, "painted_ms", "2x faster", 1 / 2)
+        for shape in ("code", "table", "list", "chinese", "reasoning", "tool-calls", "raw")
+    ),
     Goal("start", "cold_composer_ms", "2x sooner", 1 / 2),
     Goal("start", "cold_first_token_ms", "within 2.5x", 2.5),
     Goal("start", "warm_first_token_ms", "within 1.25x", 1.25),
