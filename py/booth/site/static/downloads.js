@@ -19,8 +19,10 @@ onmessage = async ({ data: job, ports: [port] }) => {
     if (job.type === "application/wasm") {
       port.postMessage({ result: await WebAssembly.compileStreaming(response) });
     } else {
-      const result = await response.arrayBuffer();
-      port.postMessage({ result }, [result]);
+      // In the pieces in which it came: joining 16 MB would copy them all once more.
+      const result = [];
+      await response.body.pipeTo(new WritableStream({ write: (piece) => void result.push(piece) }));
+      port.postMessage({ result }, [...new Set(result.map((piece) => piece.buffer))]);
     }
   } catch (error) {
     port.postMessage({ error: error.message });

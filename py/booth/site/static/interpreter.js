@@ -10,14 +10,21 @@ delete window.booth.parts; // or the page would keep the snapshot's bytes for ev
 const breathe = () => globalThis.scheduler?.yield?.() ?? new Promise((done) => setTimeout(done));
 
 // steps/snapshot.js describes the format.
-function restore(machine, buffer) {
-  const [size, count] = new Uint32Array(buffer, 0, 2);
-  const runs = new Uint32Array(buffer, 8, count * 2);
-  if (size > machine.HEAPU8.length && !machine.growMemory(size)) throw new Error("Out of memory");
-  let from = runs.byteOffset + runs.byteLength;
-  for (let i = 0; i < runs.length; from += runs[i + 1], i += 2) {
-    machine.HEAPU8.set(new Uint8Array(buffer, from, runs[i + 1]), runs[i]);
+function restore(machine, pieces) {
+  function fill(target) {
+    for (let at = 0; at < target.length;) {
+      const part = pieces[0].subarray(0, target.length - at);
+      target.set(part, at);
+      at += part.length;
+      pieces[0] = pieces[0].subarray(part.length);
+      if (!pieces[0].length) pieces.shift();
+    }
+    return target;
   }
+  const words = (count) => new Uint32Array(fill(new Uint8Array(count * 4)).buffer);
+  const [size, count] = words(2), runs = words(count * 2);
+  if (size > machine.HEAPU8.length && !machine.growMemory(size)) throw new Error("Out of memory");
+  for (let i = 0; i < runs.length; i += 2) fill(machine.HEAPU8.subarray(runs[i], runs[i] + runs[i + 1]));
 }
 
 const pyodide = boot({
@@ -28,9 +35,9 @@ const pyodide = boot({
   async create(settings) {
     await emscripten;
     const machine = await createPyodideModule(settings);
-    const buffer = await memory.pop();
+    const pieces = await memory.pop();
     await breathe();
-    restore(machine, buffer);
+    restore(machine, pieces);
     return machine;
   },
 });

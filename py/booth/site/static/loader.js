@@ -185,14 +185,14 @@
     return data.result;
   }
 
-  const bytes = (name) => ask(downloader, name, "application/octet-stream").catch(blame(name));
+  const pieces = (name) => ask(downloader, name, "application/octet-stream").catch(blame(name));
   const compile = (name) => ask(compiler, name, "application/wasm").catch(blame(name));
   const load = (name) => import(urlOf(name)).catch(blame(name));
 
   async function loadLarge(name) {
     let src = urlOf(name);
     if (await hostCompresses) used.add(src);
-    else src = URL.createObjectURL(new Blob([await bytes(name)], { type: "text/javascript" }));
+    else src = URL.createObjectURL(new Blob(await pieces(name), { type: "text/javascript" }));
     await workersUp;
     await new Promise((onload, reject) => {
       document.head.append(make("script", { src, onload, onerror: reject }));
@@ -200,7 +200,7 @@
   }
 
   async function download(name) {
-    const buffer = await bytes(name);
+    const buffer = await new Blob(await pieces(name)).arrayBuffer();
     worker?.postMessage({ used: [...used] });
     return buffer;
   }
@@ -240,7 +240,7 @@
     const emscripten = loadLarge("emscripten.js");
     const binaries = Object.keys(files).filter((name) => name.endsWith(".wasm")).sort().reverse();
     const modules = new Map(binaries.map((name) => [name, compile(name)]));
-    const memory = [bytes("memory.bin")];
+    const memory = [pieces("memory.bin")];
     const parts = Promise.all([emscripten, ...modules.values(), ...memory]);
     parts.catch(fail);
     window.booth.parts = { compiled: (name) => modules.get(name), emscripten, head, memory };
