@@ -16,11 +16,11 @@ from booth.browser.database import StorageFailed
 from booth.browser.extension import Extension
 from booth.browser.knowledge import Knowledge
 from booth.browser.lazy import Lazy
+from booth.browser.network import Network
 from booth.browser.painter import Painter
 from booth.browser.requests import RequestFailed
 from booth.browser.routes import Route
 from booth.browser.threads import Threads
-from booth.browser.transport import Network
 from booth.chat import actions
 from booth.chat.archive import Unreadable
 from booth.chat.problems import Problem

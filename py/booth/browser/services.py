@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 from booth.browser.database import Database, StorageFailed
 from booth.browser.extension import Extension
 from booth.browser.library import Library
+from booth.browser.network import Network
 from booth.browser.stops import Stops
 from booth.browser.tabs import Tabs
-from booth.browser.transport import Network
 from booth.chat.problems import Problem
 
 if TYPE_CHECKING:

@@ -8,8 +8,8 @@ import js
 
 from booth.browser.bridge import spawn
 from booth.browser.database import Change, Database, StorageFailed
+from booth.browser.network import BACKOFF, Network
 from booth.browser.requests import Client, RequestFailed
-from booth.browser.transport import BACKOFF, Network
 from booth.chat.problems import Problem
 from booth.wire.gateway import STOP_PATH
 from booth.wire.jsontext import dump_json
