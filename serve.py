@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
-"""Runs Booth from a checkout: `python3 serve.py [OPTIONS]`. It needs only Python 3.11+."""
+"""Runs Booth from a checkout: `python3 serve.py [OPTIONS]`. It needs only Python 3.14+."""
 
 import hashlib
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -11,6 +12,7 @@ from subprocess import PIPE, STDOUT
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+OLDEST = (3, 14)
 SERVE = "import sys, booth.cli; sys.exit(booth.cli.main(['serve', *sys.argv[1:]], checkout=True))"
 
 
@@ -28,16 +30,29 @@ def step(doing: str, *command: str) -> None:
         sys.exit(f"booth: this step of the set-up failed: {' '.join(command)}")
 
 
+def version_of(python: "str | Path") -> "tuple[int, ...]":
+    """The major and minor version of an interpreter, or () if it is missing or does not run."""
+    try:
+        said = subprocess.run([python, "--version"], capture_output=True, text=True).stdout
+    except OSError:
+        return ()
+    return tuple(int(number) for number in re.findall(r"\d+", said)[:2])
+
+
+def make_venv(python: "str | Path") -> None:
+    if (version := version_of(python)) < OLDEST:
+        sys.exit(f"Booth needs Python 3.14 or later; this is {'.'.join(map(str, version))}.")
+    step(f"making {VENV}", str(python), "-m", "venv", "--clear", str(VENV))
+
+
 def set_up(*extras: str) -> None:
     """Installs the checkout into `.venv`, unless that was done for this `pyproject.toml`."""
-    if sys.hexversion < 0x030B0000:
-        sys.exit(f"Booth needs Python 3.11 or later; this is {sys.version.split()[0]}.")
+    if version_of(PYTHON) < OLDEST or not any(VENV.glob("*/pip*")):
+        make_venv(sys.executable)
     project = hashlib.sha256(bytes(ROOT) + (ROOT / "pyproject.toml").read_bytes()).hexdigest()
     stamps = [VENV / f"booth-{extra}.stamp" for extra in extras]
-    if PYTHON.exists() and all(stamp.exists() and stamp.read_text() == project for stamp in stamps):
+    if all(stamp.exists() and stamp.read_text() == project for stamp in stamps):
         return
-    if not any(VENV.glob("*/pip*")):
-        step(f"making {VENV}", sys.executable, "-m", "venv", str(VENV))
     wanted = f".[{','.join(extras)}]"
     step("installing Python packages", str(PYTHON), "-m", "pip", "install", "--editable", wanted)
     for stamp in stamps:

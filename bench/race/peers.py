@@ -40,6 +40,10 @@ def versions(targets):
     }
 
 
+def node_version():
+    return int(subprocess.check_output(["node", "--version"], text=True)[1:].partition(".")[0])
+
+
 def install(build):
     """Gives the built files' folder. Does nothing if they were built from these sources."""
     source, folder = SOURCES / build, FOLDER / build
@@ -48,8 +52,8 @@ def install(build):
         for file in source.iterdir()
     ):
         return folder / "dist"
-    if not shutil.which("npm"):
-        sys.exit("The peers need Node 20.19 or later, with npm. Or run with --targets booth.")
+    if not shutil.which("npm") or node_version() < 26:
+        sys.exit("The peers need Node 26 or later, with npm. Or run with --targets booth.")
     print(f"Installing {build} in {folder}", file=sys.stderr)
     shutil.rmtree(folder / "dist", ignore_errors=True)
     shutil.copytree(source, folder, dirs_exist_ok=True)

@@ -94,7 +94,7 @@ def table(title, header, rows):
         return ""
     widths = [max(3, *map(len, column)) for column in zip(*lines, strict=True)]
     lines.insert(1, ["-" * width for width in widths])
-    padded = (" | ".join(map(str.ljust, line, widths)) for line in lines)
+    padded = (" | ".join(map(str.ljust, line, widths, strict=False)) for line in lines)
     return f"## {title}\n\n" + "".join(f"| {line} |\n" for line in padded) + "\n"
 
 

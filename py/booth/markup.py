@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from html import escape
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 VOID_TAGS = frozenset({"br", "col", "hr", "img", "input", "source", "wbr"})
 
@@ -22,11 +22,11 @@ class Box(NamedTuple):
     key: str
     tag: str
     attributes: str  # as `attributes_of` writes them
-    children: "tuple[Node, ...]"
+    children: tuple[Node, ...]
 
 
-Node: TypeAlias = Markup | Box
-Content: TypeAlias = "str | float | Box | Iterable[Content] | None"
+type Node = Markup | Box
+type Content = str | float | Box | Iterable[Content] | None
 
 
 def attributes_of(values: dict[str, object]) -> str:

@@ -1,14 +1,14 @@
 """The page's run-time settings: `settings.json`, beside `index.html`."""
 
-from typing import Annotated, Literal, Required, TypeAlias
+from typing import Annotated, Literal, Required
 
 from pydantic import ConfigDict, StringConstraints, TypeAdapter, ValidationError, with_config
 from typing_extensions import TypedDict
 
-Dialect: TypeAlias = Literal["agui", "simple"]
+type Dialect = Literal["agui", "simple"]
 # One wording for every language, or one for each: {"en": ..., "zh": ...}.
-Wording: TypeAlias = str | dict[str, str]
-Color: TypeAlias = Annotated[str, StringConstraints(pattern=r"^#([0-9a-fA-F]{3}){1,2}$")]
+type Wording = str | dict[str, str]
+type Color = Annotated[str, StringConstraints(pattern=r"^#([0-9a-fA-F]{3}){1,2}$")]
 
 NO_TYPOS = ConfigDict(extra="forbid")
 

@@ -19,7 +19,7 @@ from support.servers import BoothProcess
 ROOT = Path(__file__).parents[2]
 NO_CHECKOUT = {"PYTHONPATH": ""}
 NOT_IN_THE_CORE = {"pydantic-ai-slim", "openai", "pypdf", "python-multipart", "redis"}
-NOT_IN_THE_CORE |= {"deno", "playwright", "pytest", "zstandard"}
+NOT_IN_THE_CORE |= {"deno", "playwright", "pytest"}
 PIP = sys.executable, "-m", "pip"
 
 

@@ -41,7 +41,7 @@ def is_subset(wanted, actual):
     if isinstance(wanted, dict):
         return all(key in actual and is_subset(value, actual[key]) for key, value in wanted.items())
     if isinstance(wanted, list):
-        return len(wanted) == len(actual) and all(map(is_subset, wanted, actual))
+        return len(wanted) == len(actual) and all(map(is_subset, wanted, actual, strict=False))
     return wanted == actual
 
 

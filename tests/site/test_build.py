@@ -4,10 +4,10 @@ import marshal
 import subprocess
 import sys
 import time
+from compression import zstd
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-import zstandard
 
 from booth.site import BuildError, export
 from booth.site.build import build_site
@@ -48,7 +48,7 @@ def test_the_compressed_copies_equal_their_files(probe_site):
     for file in (probe_site / "index.html", asset(probe_site, "memory.bin")):
         content = file.read_bytes()
         assert gzip.decompress(file.with_name(f"{file.name}.gz").read_bytes()) == content
-        assert zstandard.decompress(file.with_name(f"{file.name}.zst").read_bytes()) == content
+        assert zstd.decompress(file.with_name(f"{file.name}.zst").read_bytes()) == content
 
 
 def test_the_library_repeats_nothing_of_the_snapshot(probe_site):

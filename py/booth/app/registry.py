@@ -1,7 +1,7 @@
 """`App`: all that one file adds to the page."""
 
 from collections.abc import Awaitable, Callable, Mapping
-from typing import Annotated, Any, TypeVar, Unpack, overload
+from typing import Annotated, Any, Unpack, overload
 
 from pydantic import ConfigDict, StringConstraints, TypeAdapter
 
@@ -12,11 +12,10 @@ from booth.app.tools import Action, Tool
 from booth.markup import Content
 from booth.settings import DataCard
 
-F = TypeVar("F", bound=Callable[..., Any])
-Draws = TypeVar("Draws", bound=Callable[..., Content])
-Headers = Mapping[str, str]
-GivesHeaders = TypeVar("GivesHeaders", bound=Callable[[], Headers | Awaitable[Headers]])
-T = TypeVar("T")
+type AnyFunction = Callable[..., Any]
+type Draws = Callable[..., Content]
+type Headers = Mapping[str, str]
+type GivesHeaders = Callable[[], Headers | Awaitable[Headers]]
 
 _HeaderName = Annotated[str, StringConstraints(pattern=r"^[0-9A-Za-z_!#$%&'*+.^`|~-]+$")]
 _HeaderValue = Annotated[str, StringConstraints(pattern=r"^[\t -~]*$")]
@@ -36,10 +35,12 @@ class App:
         self.header_sources: list[Function] = []
 
     @overload
-    def tool(self, function: F, /) -> F: ...
+    def tool[F: AnyFunction](self, function: F, /) -> F: ...
     @overload
-    def tool(self, /, *, name: str | None = None, confirm: bool = False) -> Callable[[F], F]: ...
-    def tool(
+    def tool[F: AnyFunction](
+        self, /, *, name: str | None = None, confirm: bool = False
+    ) -> Callable[[F], F]: ...
+    def tool[F: AnyFunction](
         self, function: F | None = None, /, *, name: str | None = None, confirm: bool = False
     ) -> F | Callable[[F], F]:
         """Offers a function to the agent. With `confirm`, the person must allow each call."""
@@ -51,22 +52,22 @@ class App:
 
         return register if function is None else register(function)
 
-    def action(self, function: F, /) -> F:
+    def action[F: AnyFunction](self, function: F, /) -> F:
         """Lets a card's button or form call a function."""
         action = Action(function)
         _add(self.actions, action.name, action)
         setattr(function, ACTION_MARK, action.name)
         return function
 
-    def tool_card(self, name: str, /) -> Callable[[Draws], Draws]:
+    def tool_card[F: Draws](self, name: str, /) -> Callable[[F], F]:
         """Draws each call of that tool, from a `ToolCall`."""
         return _registering(self.tool_cards, name, ToolCard)
 
-    def activity_card(self, activity_type: str, /) -> Callable[[Draws], Draws]:
+    def activity_card[F: Draws](self, activity_type: str, /) -> Callable[[F], F]:
         """Draws each activity of that type, from its content."""
         return _registering(self.activity_cards, activity_type, ValueCard)
 
-    def event_card(self, name: str, /) -> Callable[[Draws], Draws]:
+    def event_card[F: Draws](self, name: str, /) -> Callable[[F], F]:
         """Draws each custom event of that name, from its value."""
         return _registering(self.event_cards, name, ValueCard)
 
@@ -74,11 +75,11 @@ class App:
         """Shows that tool's list-shaped result as a table."""
         _add(self.data_cards, tool, TypeAdapter(DataCard).validate_python(card))
 
-    def context(self, description: str, /) -> Callable[[F], F]:
+    def context[F: AnyFunction](self, description: str, /) -> Callable[[F], F]:
         """Tells the agent what the function returns, at each run. None tells it nothing."""
         return _registering(self.contexts, description, lambda function: plain(function, takes=0))
 
-    def headers(self, function: GivesHeaders, /) -> GivesHeaders:
+    def headers[F: GivesHeaders](self, function: F, /) -> F:
         """Adds what the function returns to each request for the site's own agents."""
         self.header_sources.append(Function(function))
         return function
@@ -100,7 +101,7 @@ _HEADERS = TypeAdapter(
 )
 
 
-def _registering(
+def _registering[T, F: AnyFunction](
     table: dict[str, T], name: str, wrap: Callable[[Callable[..., Any]], T]
 ) -> Callable[[F], F]:
     if not isinstance(name, str):
@@ -113,7 +114,7 @@ def _registering(
     return register
 
 
-def _add(table: dict[str, T], name: str, entry: T) -> None:
+def _add[T](table: dict[str, T], name: str, entry: T) -> None:
     if name in table:
         raise ValueError(f"{name!r} is registered twice.")
     table[name] = entry

@@ -28,7 +28,7 @@ class Endpoint:
     def is_foreign(self) -> bool:
         return bool(js.URL.new(self.url).origin != js.location.origin)
 
-    def on_line(self, line: str) -> "Endpoint":
+    def on_line(self, line: str) -> Endpoint:
         if line == "chat":
             return replace(self, url=self.home, line=line)
         last = "stream" if self.dialect == "simple" else "agent"

@@ -4,12 +4,12 @@ import asyncio
 import time
 import uuid
 from collections.abc import Callable, Coroutine
-from typing import Any, TypeAlias
+from typing import Any
 
 import js
 from pyodide.ffi import JsException, create_proxy
 
-Js: TypeAlias = Any  # a JavaScript object
+type Js = Any  # a JavaScript object
 
 _tasks: set[asyncio.Task[None]] = set()
 
@@ -33,8 +33,7 @@ def listen(target: Js, kind: str, handler: Callable[[Js], object], **options: bo
 
 def spawn(work: Coroutine[Any, Any, None], at_once: bool = False) -> asyncio.Task[None]:
     """`at_once` runs it up to its first wait now. Otherwise the next paint may come first."""
-    loop: Any = asyncio.get_event_loop()  # the page's Python is newer than the one checked for
-    task: asyncio.Task[None] = loop.create_task(work, eager_start=at_once)
+    task = asyncio.get_event_loop().create_task(work, eager_start=at_once)
     _tasks.add(task)  # the loop holds a task only weakly
     task.add_done_callback(_tasks.discard)
     return task

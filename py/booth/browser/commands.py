@@ -1,7 +1,7 @@
 """What the person's clicks and forms do, by the name in `data-action` or `data-submit`."""
 
 from collections.abc import Callable, Coroutine
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import js
 
@@ -11,13 +11,12 @@ if TYPE_CHECKING:
     from booth.browser.page import Page
 
 # Given the page, and the button or form; for a choice of files, the list of them.
-Command: TypeAlias = Callable[["Page", Js], Coroutine[Any, Any, None] | None]
-C = TypeVar("C", bound=Command)
+type Command = Callable[["Page", Js], Coroutine[Any, Any, None] | None]
 
 COMMANDS: dict[str, Command] = {}
 
 
-def command(name: str) -> Callable[[C], C]:
+def command[C: Command](name: str) -> Callable[[C], C]:
     def register(function: C) -> C:
         COMMANDS[name] = function
         return function
@@ -25,7 +24,7 @@ def command(name: str) -> Callable[[C], C]:
     return register
 
 
-def run_command(name: str, page: "Page", subject: Js) -> None:
+def run_command(name: str, page: Page, subject: Js) -> None:
     if work := COMMANDS[name](page, subject):
         spawn(work)
 

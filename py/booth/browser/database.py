@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 import js
 from pyodide.ffi import JsException, create_proxy, to_js
@@ -14,7 +14,7 @@ VERSION = 1
 STORES = ("threads", "records", "words", "drafts", "stops")
 OPEN_PATIENCE = 10  # seconds
 
-Key: TypeAlias = tuple[str | int, ...]
+type Key = tuple[str | int, ...]
 
 
 class StorageFailed(Exception):

@@ -27,7 +27,7 @@ NOT_LOADED = Problem(
 class Extension:
     """With no app it does nothing, and neither `booth.app` nor the host is ever imported."""
 
-    def __init__(self, page: "Page") -> None:
+    def __init__(self, page: Page) -> None:
         self._page = page
         self.host: Host | None = None
 
@@ -57,7 +57,7 @@ class Extension:
     async def headers(self) -> dict[str, str]:
         return await self.host.headers() if self.host else {}
 
-    async def run_tool(self, call: Call, conversation: "Conversation") -> tuple[str, str]:
+    async def run_tool(self, call: Call, conversation: Conversation) -> tuple[str, str]:
         """Its result, and its error if it failed."""
         if self.host and call.name in self.host.app.tools:
             return await self.host.run_tool(call, conversation)
@@ -73,7 +73,7 @@ class Extension:
 
 
 @command("app")
-async def run_action(page: "Page", control: Js) -> None:
+async def run_action(page: Page, control: Js) -> None:
     if page.extension.host and page.current and not page.preview:
         await page.extension.host.run_action(control, page.current)
 

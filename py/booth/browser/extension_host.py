@@ -31,7 +31,7 @@ MISTAKES = (Exception, SystemExit)
 
 
 class Host:
-    def __init__(self, page: "Page", source: bytes, filename: str) -> None:
+    def __init__(self, page: Page, source: bytes, filename: str) -> None:
         self._page, self._filename = page, filename
         self._chats = Chats()
         self._on_screen: tuple[Thread, Chat] | None = None  # once a card has asked for it

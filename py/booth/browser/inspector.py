@@ -24,7 +24,7 @@ PLAY_STEPS = 300  # a longer run is played several events at a time
 
 
 class Inspector:
-    def __init__(self, page: "Page") -> None:
+    def __init__(self, page: Page) -> None:
         self._page = page
         self._recorder = Recorder(time, self._on_record)
         self.study: Study | None = None

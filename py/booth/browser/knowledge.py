@@ -34,7 +34,7 @@ _SAMPLES = TypeAdapter(list[dict[str, str]])
 
 
 class Knowledge:
-    def __init__(self, page: "Page") -> None:
+    def __init__(self, page: Page) -> None:
         self._page = page
         self._state = KnowledgeState()
         self._samples: list[dict[str, str]] = []
@@ -142,33 +142,33 @@ class Knowledge:
 
 
 @command("upload")
-def choose_documents(page: "Page", _: Js) -> None:
+def choose_documents(page: Page, _: Js) -> None:
     bridge.choose_files("upload-files", ",".join(KINDS), multiple=True)
 
 
 @command("upload-files")
-async def upload_files(page: "Page", files: list[Js]) -> None:
+async def upload_files(page: Page, files: list[Js]) -> None:
     await page.knowledge.upload(files)
 
 
 @command("upload-samples")
-async def upload_samples(page: "Page", _: Js) -> None:
+async def upload_samples(page: Page, _: Js) -> None:
     await page.knowledge.upload_samples()
 
 
 @command("confirm-deletion")
-def confirm_deletion(page: "Page", button: Js) -> None:
+def confirm_deletion(page: Page, button: Js) -> None:
     page.knowledge.confirm_deletion(button.dataset.key)
     page.painter.focus(".documents .danger" if button.dataset.key else "[data-action=upload]")
 
 
 @command("delete-document")
-async def delete_document(page: "Page", button: Js) -> None:
+async def delete_document(page: Page, button: Js) -> None:
     await page.knowledge.delete(button.dataset.key)
     page.painter.focus("[data-action=upload]")
 
 
 @command("ask")
-async def ask(page: "Page", form: Js) -> None:
+async def ask(page: Page, form: Js) -> None:
     if question := value_of(form, "question").strip():
         await page.knowledge.ask(question)

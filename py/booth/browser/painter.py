@@ -31,7 +31,7 @@ ANNOUNCED = 12  # lines that the live region keeps
 
 
 class Painter:
-    def __init__(self, page: "Page") -> None:
+    def __init__(self, page: Page) -> None:
         self._page = page
         self._transcript, self._status = Mount(by_id("transcript")), Mount(by_id("status"))
         self._surroundings = Surroundings(page)

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 class Performer:
-    def __init__(self, conversation: "Conversation", services: Services) -> None:
+    def __init__(self, conversation: Conversation, services: Services) -> None:
         self._conversation, self._services = conversation, services
         self._client = conversation.client
         self._jobs: dict[str, asyncio.Task[None]] = {}  # connections and tools, by id

@@ -1,7 +1,6 @@
 """Requests to one agent, with the credentials that belong to it."""
 
 from collections.abc import Awaitable, Callable
-from typing import TypeVar
 
 import js
 from pydantic import TypeAdapter, ValidationError
@@ -14,8 +13,6 @@ from booth.chat.problems import Problem
 from booth.wire.errors import describe
 from booth.wire.jsontext import dump_json
 from booth.wire.tolerance import Json
-
-T = TypeVar("T")
 
 PATIENCE = 120  # seconds, for anything but a stream
 
@@ -64,7 +61,7 @@ class Client:
             raise RequestFailed(problems.FAILED[cause]._replace(said=detail)) from None
         return accepted(response.status, text)
 
-    async def ask(self, shape: TypeAdapter[T], path: str, body: Json = None) -> T:
+    async def ask[T](self, shape: TypeAdapter[T], path: str, body: Json = None) -> T:
         """One of the desk's endpoints. Raises RequestFailed."""
         method = "GET" if body is None else "POST"
         return understood(shape, await self.send(method, self.endpoint.desk + path, body))
@@ -87,7 +84,7 @@ def accepted(status: int, text: str) -> str:
     raise RequestFailed(problem)
 
 
-def understood(shape: TypeAdapter[T], text: str) -> T:
+def understood[T](shape: TypeAdapter[T], text: str) -> T:
     try:
         return shape.validate_json(text)
     except ValidationError as error:

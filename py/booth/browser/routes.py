@@ -9,7 +9,7 @@ class Route(NamedTuple):
     thread: str = ""
 
     @staticmethod
-    def of(fragment: str) -> "Route":
+    def of(fragment: str) -> Route:
         parts = fragment.strip("#/").split("/")
         page = parts.pop(0) if parts[0] in ("service", "kb") else "chat"
         return Route(page, unquote(parts[1]) if len(parts) > 1 and parts[0] == "t" else "")

@@ -20,7 +20,7 @@ SAVE_EVERY = 0.5  # seconds, while a run streams
 
 
 class Saver:
-    def __init__(self, conversation: "Conversation", services: Services) -> None:
+    def __init__(self, conversation: Conversation, services: Services) -> None:
         self._conversation, self._services = conversation, services
         self._journal = conversation.journal
         self._tickets: list[str] = []

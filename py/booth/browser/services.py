@@ -24,8 +24,8 @@ class Services:
     network: Network
     stops: Stops
     extension: Extension
-    on_change: Callable[["Conversation"], None]
-    on_conflict: Callable[["Conversation"], None]
+    on_change: Callable[[Conversation], None]
+    on_conflict: Callable[[Conversation], None]
     on_storage: Callable[[StorageFailed | None], None]  # after each save
     complain: Callable[[Problem], None]
     warn: Callable[[str], None]

@@ -24,7 +24,7 @@ _MOUNTS = ("sidebar", "header", "page", "above", "attachments", "controls", "pan
 
 
 class Surroundings:
-    def __init__(self, page: "Page") -> None:
+    def __init__(self, page: Page) -> None:
         self._page, t, settings = page, page.scene.t, page.settings
         self._mounts = {name: Mount(by_id(name)) for name in _MOUNTS}
         self._inspector = Inspector(page)

@@ -35,7 +35,7 @@ STORAGE_FULL = Problem(
 
 
 class Threads:
-    def __init__(self, endpoint: Endpoint, page: "Page") -> None:
+    def __init__(self, endpoint: Endpoint, page: Page) -> None:
         self.endpoint, self._page = endpoint, page
         self.open: dict[str, Conversation] = {}
         self._watched: set[str] = set()  # running in other tabs, and not open here

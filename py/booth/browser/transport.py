@@ -3,7 +3,7 @@
 import asyncio
 import traceback
 from time import monotonic
-from typing import Literal, Protocol, TypeAlias
+from typing import Literal, Protocol
 
 import js
 from pyodide.ffi import JsException
@@ -36,7 +36,7 @@ LINGER = 10  # seconds that a stream may stay open after its run has ended
 MAX_REFUSAL = 2**20  # characters of an error body that are read
 
 # How the run's stream ended; or that it should be joined again, after a fault or with none.
-Outcome: TypeAlias = Action | Literal["dropped", "again"]
+type Outcome = Action | Literal["dropped", "again"]
 
 
 class Driver(Protocol):

@@ -3,7 +3,7 @@
 Stored threads hold these as JSON, by name and position: a change needs a new storage format.
 """
 
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from booth.chat.items import Decision
 from booth.chat.thread import Link, Offer
@@ -122,7 +122,7 @@ class Restored(NamedTuple):
     at: float
 
 
-Action: TypeAlias = (
+type Action = (
     Sent
     | Withdrawn
     | Retried

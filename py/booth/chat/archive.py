@@ -23,7 +23,7 @@ from booth.wire.tolerance import Json, JsonObject
 MAX_BRANCH_DEPTH = 100  # of an import: versions inside versions, which are written by recursion
 
 _RECORD = TypeAdapter(ThreadRecord)
-_ACTIONS = {kind.__name__: kind for kind in get_args(Action)}
+_ACTIONS = {kind.__name__: kind for kind in get_args(Action.__value__)}
 _MARKS: dict[str, Any] = {"step": Step, "subagent": Subagent, "signal": Signal, "ending": Ending}
 _CALL_NOTES = ("status", "decision", "began", "ended", "edited")
 

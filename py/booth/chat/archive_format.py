@@ -1,6 +1,6 @@
 """Format 1 of a thread at rest, as the browser stores it and as an export holds it."""
 
-from typing import Annotated, Literal, NotRequired, TypeAlias
+from typing import Annotated, Literal, NotRequired
 
 from pydantic import Field, NonNegativeInt, with_config
 from typing_extensions import TypedDict
@@ -13,7 +13,7 @@ from booth.wire.tolerance import DROP_UNKNOWN, Json
 
 FORMAT = 1
 
-Moment: TypeAlias = Annotated[float, Field(ge=0, lt=1e11)]
+Moment = Annotated[float, Field(ge=0, lt=1e11)]
 
 
 @with_config(DROP_UNKNOWN)
@@ -83,7 +83,7 @@ class EndingRecord(_Item):
     result: Json
 
 
-ItemRecord: TypeAlias = MessageRecord | StepRecord | SubagentRecord | SignalRecord | EndingRecord
+ItemRecord = MessageRecord | StepRecord | SubagentRecord | SignalRecord | EndingRecord
 
 
 class QuestionRecord(_Record):

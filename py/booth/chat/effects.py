@@ -1,7 +1,7 @@
 """What the reducer asks for. Only a live page acts on these; replays let them fall."""
 
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from booth.chat.thread import Question, Thread
 
@@ -39,7 +39,7 @@ class Warn:
     text: str
 
 
-Effect: TypeAlias = Launch | Connect | Disconnect | RunTool | PostDecision | Warn
+type Effect = Launch | Connect | Disconnect | RunTool | PostDecision | Warn
 
 
 class Update(NamedTuple):

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 from pydantic_core import from_json
 
@@ -12,8 +12,8 @@ from booth.chat.patch import same
 from booth.chat.thread import Question
 from booth.wire.tolerance import Json, JsonObject
 
-Kind: TypeAlias = Literal["text", "number", "integer", "boolean", "choice", "choices", "json"]
-Values: TypeAlias = Mapping[str, list[str]]  # a submitted form, by field name
+type Kind = Literal["text", "number", "integer", "boolean", "choice", "choices", "json"]
+type Values = Mapping[str, list[str]]  # a submitted form, by field name
 
 WHOLE = "$"  # the name of the one field, when the answer is not an object
 ALLOW_BY_DEFAULT = '{"approved": true}'

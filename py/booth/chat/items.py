@@ -1,6 +1,6 @@
 """What a transcript is made of: messages, their tool calls, and the marks between them."""
 
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 from booth.chat.problems import Problem
 from booth.chat.text import Text
@@ -8,11 +8,9 @@ from booth.wire.events import Usage
 from booth.wire.messages import Part
 from booth.wire.tolerance import Json, JsonObject
 
-Outcome: TypeAlias = Literal["success", "interrupt", "cancelled", "error", "rejected", "truncated"]
-Status: TypeAlias = Literal[
-    "arriving", "running", "waiting", "done", "failed", "denied", "cancelled"
-]
-Decision: TypeAlias = Literal["", "allowed", "denied", "answered", "dismissed", "expired"]
+type Outcome = Literal["success", "interrupt", "cancelled", "error", "rejected", "truncated"]
+type Status = Literal["arriving", "running", "waiting", "done", "failed", "denied", "cancelled"]
+type Decision = Literal["", "allowed", "denied", "answered", "dismissed", "expired"]
 ANSWER = "\0answer"  # the name of a Signal that records what the person answered
 UNDER_WAY = ("arriving", "running", "waiting")
 
@@ -91,4 +89,4 @@ class Ending(NamedTuple):
         return ""
 
 
-Item: TypeAlias = Entry | Step | Subagent | Signal | Ending
+type Item = Entry | Step | Subagent | Signal | Ending

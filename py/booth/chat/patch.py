@@ -47,7 +47,7 @@ class Patcher:
         try:
             for operation in patch:
                 self._operate(operation)
-        except (PatchFailed, PatchTooLarge):
+        except PatchFailed, PatchTooLarge:
             for undo in reversed(self._undo):
                 undo()
             raise

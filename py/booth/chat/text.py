@@ -11,13 +11,13 @@ class Text(NamedTuple):
     half: str = ""  # the first half of a surrogate pair, unseen until the second arrives
 
     @staticmethod
-    def of(whole: str) -> "Text":
+    def of(whole: str) -> Text:
         return Text(len(whole), (whole,))
 
     def __str__(self) -> str:
         return "".join(self.pieces)
 
-    def append(self, delta: str) -> "Text":
+    def append(self, delta: str) -> Text:
         delta, half = self.half + delta, ""
         if not delta.isascii():
             if "\ud800" <= delta[-1] <= "\udbff":
@@ -28,7 +28,7 @@ class Text(NamedTuple):
             pieces, delta = pieces[:-1], pieces[-1] + delta
         return Text(size, (*pieces, delta) if delta else pieces, half)
 
-    def after(self, older: "Text") -> str | None:
+    def after(self, older: Text) -> str | None:
         """What was added to `older`, or None if this text does not begin with it."""
         shared = 0
         for mine, theirs in zip(self.pieces, older.pieces, strict=False):

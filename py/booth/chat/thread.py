@@ -1,8 +1,6 @@
 """The state of one conversation. Every part is frozen; what does not change keeps its identity."""
 
-from __future__ import annotations
-
-from typing import Literal, NamedTuple, TypeAlias, cast
+from typing import Literal, NamedTuple, cast
 
 from rpds import HashTrieMap, HashTrieSet
 from typing_extensions import TypedDict
@@ -15,8 +13,8 @@ from booth.wire.tolerance import Json, JsonObject
 
 # How an answer travels: in `resume`, in LangGraph's `command`, as Agno's tool message, beside a
 # stream that stays open, or not at all, since the tool runs in this page.
-Channel: TypeAlias = Literal["resume", "command", "tool", "held", "page"]
-Link: TypeAlias = Literal["connecting", "open", "reconnecting", "lost"]
+type Channel = Literal["resume", "command", "tool", "held", "page"]
+type Link = Literal["connecting", "open", "reconnecting", "lost"]
 
 _NOTHING: Json = {}
 

@@ -1,7 +1,5 @@
 """Items in order: a linked list in persistent maps, so no change costs more than a look-up."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 

@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple
 
 from pydantic import ValidationError
 from pydantic_core import from_json
@@ -17,8 +17,8 @@ from booth.wire.sse import Frame, FrameTooLarge, SseParser
 from booth.wire.stream import Decode
 from booth.wire.translate import SIMPLE, Translator
 
-Place: TypeAlias = tuple[int, int]  # a chunk's index, and an offset in it
-Mark: TypeAlias = Literal["", "violation", "unknown", "fields", "warning", "repeat", "ignored"]
+type Place = tuple[int, int]  # a chunk's index, and an offset in it
+type Mark = Literal["", "violation", "unknown", "fields", "warning", "repeat", "ignored"]
 
 _PIECE = 2**15  # characters
 _FRAME_END = re.compile(r"\A[\r\n]+|\n\r?\n|\r\r")

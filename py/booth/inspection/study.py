@@ -3,7 +3,6 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TypeVar
 
 from booth.inspection.masking import masked
 from booth.inspection.search import Search
@@ -11,8 +10,6 @@ from booth.inspection.tapes import Request, Tape
 from booth.inspection.trace import Trace
 
 PAGE_SIZES = {"events": 50, "timeline": 50, "state": 10}
-
-T = TypeVar("T")
 
 
 class Study:
@@ -55,7 +52,7 @@ class Study:
         at = bisect_left(numbers, self.selected + (step > 0)) - (step < 0)
         return numbers[max(0, min(at, len(numbers) - 1))]
 
-    def page_of(self, name: str, items: Sequence[T]) -> tuple[int, Sequence[T]]:
+    def page_of[T](self, name: str, items: Sequence[T]) -> tuple[int, Sequence[T]]:
         """Its number, and what is on it. A page past the end is the last, however that moves."""
         size = PAGE_SIZES[name]
         page = min(self.pages[name], max(len(items) - 1, 0) // size)

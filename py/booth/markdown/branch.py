@@ -10,7 +10,7 @@ class Branch:
 
     def __init__(
         self,
-        parent: "Branch | None",
+        parent: Branch | None,
         tag: str,
         attributes: str = "",
         frame: Callable[[Box], Box] | None = None,

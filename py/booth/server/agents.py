@@ -2,13 +2,12 @@
 
 from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from contextlib import AbstractAsyncContextManager, aclosing, nullcontext
-from typing import TypeAlias
 
 from booth.wire.events import Event
 from booth.wire.messages import RunInput
 
 # Called with the request and the visitor's id. Stop cancels the task that iterates it.
-Agent: TypeAlias = Callable[[RunInput, str], AsyncIterator[Event]]
+type Agent = Callable[[RunInput, str], AsyncIterator[Event]]
 
 
 def finalizing(events: AsyncIterator[Event]) -> AbstractAsyncContextManager[AsyncIterator[Event]]:

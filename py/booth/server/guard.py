@@ -8,7 +8,6 @@ import re
 import secrets
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import TypeAlias
 from urllib.parse import quote
 
 from starlette.concurrency import run_in_threadpool
@@ -21,8 +20,8 @@ from booth.server.errors import Refusal, SetupError, refusal
 from booth.server.visitors import SCOPE_KEY, Visitor
 from booth.wire.gateway import GATEWAY_HEADER, STOP_PATH, TOKEN_CODE, VISITOR_HEADER
 
-UserId: TypeAlias = str | int | None
-Identify: TypeAlias = Callable[[Request], UserId | Awaitable[UserId]]
+type UserId = str | int | None
+type Identify = Callable[[Request], UserId | Awaitable[UserId]]
 
 COOKIE = "booth_visitor"
 COOKIE_SECONDS = 400 * 24 * 60 * 60  # the longest that browsers keep one

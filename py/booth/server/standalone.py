@@ -64,7 +64,7 @@ class Standalone:
             self._desk.close()
 
 
-def _open_desk(data: Path, model: str | None) -> "Desk | None":
+def _open_desk(data: Path, model: str | None) -> Desk | None:
     if all(map(find_spec, DESK_EXTRA)):
         from booth.server.desk import Desk
 
@@ -74,7 +74,7 @@ def _open_desk(data: Path, model: str | None) -> "Desk | None":
     return None
 
 
-def _settings_for(desk: "Desk") -> Settings:
+def _settings_for(desk: Desk) -> Settings:
     shown = showcase.SETTINGS if desk.scripted else {}
     return {
         "agents": [{**RELAYED["agents"][0], "scripted": desk.scripted, "desk": "api/"}],
@@ -83,6 +83,6 @@ def _settings_for(desk: "Desk") -> Settings:
     }
 
 
-def _turn(desk: "Desk", run: RunInput, visitor: str) -> AsyncIterator[Event]:
+def _turn(desk: Desk, run: RunInput, visitor: str) -> AsyncIterator[Event]:
     is_for_desk = not desk.scripted or (not showcase.handles(run) and desk.handles(run))
     return (desk.chat if is_for_desk else showcase.agent)(run, visitor)

@@ -2,10 +2,9 @@
 
 import gzip
 import shutil
+from compression import zstd
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-
-import zstandard
 
 from booth.site.cache import cached, digest
 
@@ -38,9 +37,11 @@ class Assets:
 
 
 def compress(data: bytes, file: Path, gzip_level: int = 9, zstd_level: int = 19) -> None:
+    options: dict[int, int] = {
+        zstd.CompressionParameter.compression_level: zstd_level,
+        zstd.CompressionParameter.checksum_flag: True,
+    }
     with ThreadPoolExecutor() as pool:
         gzipped = pool.submit(gzip.compress, data, gzip_level, mtime=0)
-        Path(f"{file}.zst").write_bytes(
-            zstandard.ZstdCompressor(zstd_level, write_checksum=True).compress(data)
-        )
+        Path(f"{file}.zst").write_bytes(zstd.compress(data, options=options))
         Path(f"{file}.gz").write_bytes(gzipped.result())

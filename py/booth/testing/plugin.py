@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 @pytest.fixture
-def booth_chat(request: pytest.FixtureRequest) -> "Iterator[Stage]":
+def booth_chat(request: pytest.FixtureRequest) -> Iterator[Stage]:
     """Call it with an agent, to get a `booth.testing.ChatPage` that talks to that agent."""
     if not find_spec("playwright"):
         pytest.fail(

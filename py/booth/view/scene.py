@@ -3,15 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from time import perf_counter
-from typing import Generic, Protocol, TypeVar
+from typing import Protocol
 
 from booth.chat.items import Call, Entry, Signal
 from booth.markdown import Options
 from booth.markup import Markup
 from booth.settings import Settings
 from booth.view.words import Words
-
-T = TypeVar("T")
 
 
 class Renderers(Protocol):
@@ -41,7 +39,7 @@ class Scene:
         return perf_counter() > self.deadline
 
 
-class Paced(Generic[T]):
+class Paced[T]:
     """A drawing that costs as much as its source is large, and so must not be redone per delta.
 
     While the source keeps changing, it gets at most a tenth of the time.

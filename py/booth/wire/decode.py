@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Annotated, Any, Generic, TypeVar
+from typing import Annotated, Any
 
 from pydantic import Field, TypeAdapter, ValidationError
 
@@ -13,7 +13,6 @@ from booth.wire.events import Event
 
 MAX_NESTING = 200  # pydantic's JSON parser refuses more
 
-E = TypeVar("E")
 
 # An escaped backslash and a whole pair are matched first, so that only true halves are left.
 _SURROGATE_HALF = re.compile(
@@ -22,13 +21,13 @@ _SURROGATE_HALF = re.compile(
 
 
 @dataclass
-class Decoded(Generic[E]):
+class Decoded[E]:
     events: list[E] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     fault: str | None = None  # why the frame after `events` is malformed
 
 
-class Decoder(Generic[E]):
+class Decoder[E]:
     def __init__(self, events: Any, streamed_field: str) -> None:
         adapter: TypeAdapter[E] = TypeAdapter(Annotated[events, Field(discriminator="type")])
         self.validate = adapter.validator.validate_json

@@ -4,7 +4,7 @@ They are typed dicts with the wire's own names: pydantic fills those several tim
 model instances, and a server writes them with no conversion.
 """
 
-from typing import Annotated, Literal, NotRequired, TypeAlias
+from typing import Annotated, Literal, NotRequired
 
 from pydantic import BeforeValidator, Field, ValidationInfo, with_config
 from typing_extensions import TypedDict
@@ -21,7 +21,7 @@ from booth.wire.tolerance import (
     without_nulls,
 )
 
-TextRole: TypeAlias = Literal["assistant", "user", "system", "developer"]
+TextRole = Literal["assistant", "user", "system", "developer"]
 
 
 @with_config(KEEP_UNKNOWN)
@@ -45,8 +45,8 @@ class FromOperation(_From, _Operation):
     op: Literal["move", "copy"]
 
 
-Operation: TypeAlias = ValueOperation | RemoveOperation | FromOperation
-Patch: TypeAlias = Annotated[
+Operation = ValueOperation | RemoveOperation | FromOperation
+Patch = Annotated[
     list[Annotated[Operation, Field(discriminator="op")]],
     known_members("op", ("add", "remove", "replace", "move", "copy", "test"), lambda same: same),
 ]
@@ -106,11 +106,11 @@ def _known_outcome(*tags: str) -> BeforeValidator:
     return BeforeValidator(keep_known)
 
 
-_RunOutcome: TypeAlias = Annotated[
+_RunOutcome = Annotated[
     Annotated[Succeeded | Interrupted | Cancelled, Field(discriminator="type")] | None,
     _known_outcome("success", "interrupt", "cancelled"),
 ]
-_Usages: TypeAlias = list[Annotated[Usage, NULL_IS_ABSENT]] | None
+_Usages = list[Annotated[Usage, NULL_IS_ABSENT]] | None
 
 
 @with_config(KEEP_UNKNOWN)
@@ -323,7 +323,7 @@ class ThinkingContent(Owned):
     delta: str
 
 
-Event: TypeAlias = (
+Event = (
     RunStarted
     | RunFinished
     | RunError

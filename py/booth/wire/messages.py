@@ -1,6 +1,6 @@
 """AG-UI messages, and the request that carries them."""
 
-from typing import Annotated, Literal, NotRequired, TypeAlias
+from typing import Annotated, Literal, NotRequired
 
 from pydantic import (
     BeforeValidator,
@@ -26,7 +26,8 @@ from booth.wire.tolerance import (
 )
 
 PROTOCOL_VERSION = "1.0"
-MediaKind: TypeAlias = Literal["image", "audio", "video", "document"]
+# Plain aliases, not `type` statements: pydantic cannot discriminate a union through those.
+MediaKind = Literal["image", "audio", "video", "document"]
 
 
 @with_config(DROP_UNKNOWN)
@@ -84,13 +85,13 @@ def _shape_of(content: Json) -> str:
     return "parts" if isinstance(content, list) else "text"
 
 
-Part: TypeAlias = TextPart | MediaPart
-_Parts: TypeAlias = Annotated[
+Part = TextPart | MediaPart
+_Parts = Annotated[
     list[Annotated[Part, Field(discriminator="type")]],
     BeforeValidator(_with_known_sources),
     known_members("type", ("text", "image", "audio", "video", "document"), _from_binary),
 ]
-Content: TypeAlias = Annotated[
+Content = Annotated[
     Annotated[str, Tag("text")] | Annotated[_Parts, Tag("parts")], Discriminator(_shape_of)
 ]
 
@@ -154,9 +155,9 @@ class ActivityMessage(TypedDict):
     subagentRunId: NotRequired[str]
 
 
-Message: TypeAlias = PlainMessage | UserMessage | AssistantMessage | ToolMessage | ActivityMessage
+Message = PlainMessage | UserMessage | AssistantMessage | ToolMessage | ActivityMessage
 ROLES = ("system", "developer", "reasoning", "user", "assistant", "tool", "activity")
-Messages: TypeAlias = Annotated[
+Messages = Annotated[
     list[Annotated[Message, Field(discriminator="role")]], known_members("role", ROLES)
 ]
 

@@ -1,6 +1,6 @@
 """The simple dialect: its stream's frames, and the bodies of its REST endpoints."""
 
-from typing import Literal, NotRequired, TypeAlias
+from typing import Literal, NotRequired
 
 from pydantic import with_config
 from typing_extensions import TypedDict
@@ -68,7 +68,7 @@ class ErrorFrame(_Body):
     hint: NotRequired[str | None]
 
 
-SimpleFrame: TypeAlias = (
+SimpleFrame = (
     SessionFrame
     | RouteFrame
     | ApprovalFrame

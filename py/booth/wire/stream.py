@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterable
 from itertools import dropwhile
 from operator import itemgetter
-from typing import Any, TypeAlias
+from typing import Any
 
 from booth.wire.decode import AG_UI, Decoded
 from booth.wire.events import Event
 from booth.wire.sse import Frame, FrameTooLarge, SseParser
 
-Decode: TypeAlias = Callable[[Iterable[str]], Decoded[Event]]
+type Decode = Callable[[Iterable[str]], Decoded[Event]]
 
 _TEXT_DELTAS = frozenset(
     {

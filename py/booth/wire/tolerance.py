@@ -1,12 +1,12 @@
 """How the wire models forgive: `null` reads as absent, and an unknown member is left out."""
 
 from collections.abc import Callable, Container
-from typing import Any, TypeAlias
+from typing import Any
 
 from pydantic import BeforeValidator, ConfigDict, ValidationInfo
 
-Json: TypeAlias = Any
-JsonObject: TypeAlias = dict[str, Any]
+Json = Any
+JsonObject = dict[str, Any]
 
 # Strict, since the specification forbids repair: "42" is no number and 1 is no boolean.
 KEEP_UNKNOWN = ConfigDict(strict=True, extra="allow")

@@ -37,7 +37,7 @@ class Unreadable(Exception):
 
 
 def pairs(run: str) -> list[str]:
-    return list(map(operator.add, run, run[1:]))
+    return list(map(operator.add, run, run[1:], strict=False))
 
 
 def normalise(text: str) -> str:
@@ -91,9 +91,9 @@ def read_pdf(data: bytes) -> str:
     logging.getLogger("pypdf").setLevel(logging.CRITICAL)
     try:
         text = "\n".join(page.extract_text() for page in PdfReader(io.BytesIO(data)).pages)
-    except (errors.FileNotDecryptedError, errors.DependencyError):  # the latter: for AES
+    except errors.FileNotDecryptedError, errors.DependencyError:  # the latter: for AES
         raise Unreadable("encrypted") from None
-    except (MemoryError, errors.LimitReachedError):
+    except MemoryError, errors.LimitReachedError:
         raise Unreadable("too_heavy") from None
     except Exception:  # pypdf meets a damaged file with errors of any type
         raise Unreadable("broken") from None

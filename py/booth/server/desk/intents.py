@@ -1,12 +1,12 @@
 """What a message asks for, by its key words."""
 
 import re
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from booth.server.desk.mind import Routing
 from booth.server.desk.wording import language_of, say
 
-Intent: TypeAlias = Literal["human", "tickets", "ticket", "refund", "order", "orders", "knowledge"]
+type Intent = Literal["human", "tickets", "ticket", "refund", "order", "orders", "knowledge"]
 
 # The first that matches wins. With re.ASCII, a Chinese character ends a word.
 _PATTERNS: list[tuple[Intent, str]] = [

@@ -40,7 +40,7 @@ class Line:
     def session(self, visitor: str, name: str) -> Session:
         return Session(self.db, visitor, self.name, name)
 
-    async def __call__(self, request: RunInput, visitor: str) -> AsyncGenerator[Event, None]:
+    async def __call__(self, request: RunInput, visitor: str) -> AsyncGenerator[Event]:
         yield {
             "type": "RUN_STARTED",
             "threadId": request["threadId"],
@@ -67,7 +67,7 @@ class _Run:
         self.turn = self.place.turn
         self.language = language_of(self.turn.text)
 
-    async def events(self) -> AsyncGenerator[Event, None]:
+    async def events(self) -> AsyncGenerator[Event]:
         for result in self.place.dismissed:
             yield {
                 "type": "TOOL_CALL_RESULT",
@@ -87,7 +87,7 @@ class _Run:
         finally:
             self.session.save(self.turn, recorder.messages)
 
-    async def _answer(self) -> AsyncGenerator[Event, None]:
+    async def _answer(self) -> AsyncGenerator[Event]:
         notes = []
         if self.line.name == "service" and not self.turn.replies:
             recent = history.transcript(self._recent_turns())
@@ -151,7 +151,7 @@ class _Run:
             self.session.save_summary(older[-1], summary)
         return summary, recent or [self.turn]
 
-    async def _ask_agent(self, notes: list[str]) -> AsyncGenerator[Event, None]:
+    async def _ask_agent(self, notes: list[str]) -> AsyncGenerator[Event]:
         summary, recent = await self._recall()
         background = {
             "A summary of the earlier conversation": summary,
@@ -174,7 +174,7 @@ class _Run:
         )
         visit = Visit(self.line.db, self.line.knowledge, self.session.visitor, self.language)
 
-        async def native() -> AsyncGenerator[NativeEvent, None]:
+        async def native() -> AsyncGenerator[NativeEvent]:
             try:
                 stream = adapter.run_stream_native(
                     model=self.line.mind.model,
@@ -182,14 +182,14 @@ class _Run:
                     instructions=notes,
                     deferred_tool_results=self.place.decisions,
                 )
-                async with aclosing(cast("AsyncGenerator[NativeEvent, None]", stream)):
+                async with aclosing(cast("AsyncGenerator[NativeEvent]", stream)):
                     async for each in stream:
                         yield each
             except Exception as error:  # the adapter would send its text, which may hold a key
                 raise explain(error, self.language) from None
 
         stream = adapter.transform_stream(native())
-        async with aclosing(cast("AsyncGenerator[Any, None]", stream)):
+        async with aclosing(cast("AsyncGenerator[Any]", stream)):
             async for each in stream:
                 event = cast(
                     "Event", each.model_dump(mode="json", by_alias=True, exclude_none=True)

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import aclosing
 from pathlib import Path, PureWindowsPath
-from typing import TypeVar
 from uuid import uuid4
 
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
@@ -33,8 +32,6 @@ HEARTBEAT_SECONDS = 5
 MAX_STREAMS = 16  # of one visitor, on one line
 SLACK = 2**17  # bytes: a JSON body, or the multipart wrapping around a file
 SAMPLES = Path(__file__).parent / "samples"
-
-T = TypeVar("T")
 
 
 class _Question(BaseModel):
@@ -205,7 +202,7 @@ def _checked(field: str, text: str) -> str:
     return text
 
 
-async def _body(request: Request, shape: TypeAdapter[T]) -> T:
+async def _body[T](request: Request, shape: TypeAdapter[T]) -> T:
     body = await _limited(request, SLACK, Refusal("long_message", MAX_MESSAGE)).body()
     try:
         return shape.validate_json(body, strict=True)

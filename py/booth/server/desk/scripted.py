@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import AsyncIterator, Callable, Generator
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 from uuid import uuid4
 
 from pydantic_ai.messages import ModelMessage, ToolReturnPart, UserPromptPart
@@ -34,7 +34,7 @@ class Call(NamedTuple):
 
 
 # Yields each call, is sent its result, and returns the answer.
-Script: TypeAlias = Generator[Call, dict[str, Any], str]
+type Script = Generator[Call, dict[str, Any], str]
 
 
 @dataclass

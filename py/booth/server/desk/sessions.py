@@ -19,7 +19,7 @@ class Turn:
     """One user message, and one attempt to answer it."""
 
     id: int
-    parent: "Turn | None" = field(repr=False)
+    parent: Turn | None = field(repr=False)
     question: UserMessage
     summary: str | None = None  # of this turn and all before it
     replies: list[Message] = field(default_factory=list)

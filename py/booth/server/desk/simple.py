@@ -18,7 +18,7 @@ from booth.wire.tolerance import Json
 POLL_SECONDS = 0.05  # the decision may reach another worker, so it is read from the database
 
 
-async def frames(line: Line, session: Session, text: str) -> AsyncGenerator[SimpleFrame, None]:
+async def frames(line: Line, session: Session, text: str) -> AsyncGenerator[SimpleFrame]:
     yield {"type": "session", "sessionId": session.name}
     newest = session.newest()
     messages: list[Message] = [newest.question, *newest.replies] if newest else []

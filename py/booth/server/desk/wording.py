@@ -1,11 +1,11 @@
 """The desk's two languages, and its refusals in both."""
 
 import re
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from booth.server.desk.indexer import HAN
 
-Language: TypeAlias = Literal["en", "zh"]
+type Language = Literal["en", "zh"]
 
 # code: HTTP status, then the message and the hint in English and in Chinese
 _REFUSALS = {

@@ -27,7 +27,7 @@ READ_BYTES = 256 * 1024
 
 
 class EmbeddedLog:
-    def __init__(self, store: "EmbeddedStore", key: RunKey) -> None:
+    def __init__(self, store: EmbeddedStore, key: RunKey) -> None:
         self.key = key
         self.size = 0
         self.batches: list[Batch] = []

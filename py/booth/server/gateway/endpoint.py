@@ -5,7 +5,6 @@ import hashlib
 import json
 import re
 from collections.abc import AsyncIterator, Callable
-from typing import TypeAlias
 
 from sse_starlette import EventSourceResponse
 from starlette.requests import ClientDisconnect, Request
@@ -25,7 +24,7 @@ HEARTBEAT = b": heartbeat\n\n"
 WRITE_BYTES = 256 * 1024
 CURSOR = re.compile(r"[0-9]{1,15}")
 
-Writes: TypeAlias = Callable[[AsyncIterator[bytes]], AsyncIterator[bytes]]
+type Writes = Callable[[AsyncIterator[bytes]], AsyncIterator[bytes]]
 
 
 async def writes(pieces: AsyncIterator[bytes]) -> AsyncIterator[bytes]:

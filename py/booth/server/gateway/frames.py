@@ -40,7 +40,7 @@ def event_type(frame: Frame) -> object:
     """The event's type, or None if the frame holds no JSON object."""
     try:
         event = json.loads(frame.data)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
     return event.get("type") if isinstance(event, dict) else None
 

@@ -10,7 +10,7 @@ import logging
 from collections.abc import AsyncIterator, Awaitable
 from contextlib import suppress
 from time import monotonic
-from typing import Any, TypeVar
+from typing import Any
 
 from redis.asyncio import Redis
 from redis.exceptions import RedisError
@@ -30,14 +30,13 @@ from booth.server.limits import Limits
 from booth.wire.sse import Frame
 
 logger = logging.getLogger("booth")
-T = TypeVar("T")
 
 LEASE_HEARTBEATS = 3
 READ_BATCHES = 64
 APPEND_PAUSE = 0.004  # seconds between calls, so that under load each serves many runs
 
 
-async def _reply(command: Awaitable[T]) -> T:
+async def _reply[T](command: Awaitable[T]) -> T:
     try:
         return await command
     except RedisError as error:
@@ -51,7 +50,7 @@ def _milliseconds(seconds: float) -> int:
 
 
 class RedisLog:
-    def __init__(self, store: "RedisStore", key: RunKey) -> None:
+    def __init__(self, store: RedisStore, key: RunKey) -> None:
         self._store = store
         self._limits = store.limits
         self.name = f"booth:run:{key.visitor}:{key.run}"

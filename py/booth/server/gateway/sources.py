@@ -4,7 +4,7 @@ import asyncio
 import hashlib
 import json
 from collections.abc import AsyncGenerator, Callable, Mapping
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 from uuid import UUID
 
 from booth.server.agents import Agent, finalizing
@@ -22,9 +22,9 @@ class Call(NamedTuple):
     headers: Mapping[str, str]
 
 
-Frames: TypeAlias = AsyncGenerator[list[Frame], None]
+type Frames = AsyncGenerator[list[Frame]]
 # Raises Refusal, or yields once to say that a stream has begun and then as frames arrive.
-Source: TypeAlias = Callable[[Call], Frames]
+type Source = Callable[[Call], Frames]
 
 
 def in_process(agent: Agent) -> Source:

@@ -4,14 +4,13 @@ import asyncio
 import json
 import re
 from collections.abc import AsyncIterator
-from typing import NamedTuple, TypeAlias, TypeVar
+from typing import NamedTuple
 from uuid import uuid4
 
 from booth.wire.events import Event, Interrupt, ToolCallResult, Usage
 from booth.wire.messages import Content, MediaPart, RunInput, text_of
 
-T = TypeVar("T")
-Events: TypeAlias = AsyncIterator[Event]
+type Events = AsyncIterator[Event]
 
 CHINESE = re.compile(r"[\u3400-\u9fff]")
 # About a model's token: a short word with its space, or two Chinese characters.
@@ -66,7 +65,7 @@ class Turn:
         self.interrupts: list[Interrupt] = []
         self.usage: list[Usage] = []
 
-    def pick(self, english: T, chinese: T) -> T:
+    def pick[T](self, english: T, chinese: T) -> T:
         return chinese if self._is_chinese else english
 
     async def pause(self, seconds: float) -> None:
