@@ -9,8 +9,8 @@ from pathlib import Path
 
 from playwright.async_api import Error
 
-from booth.chat.exports import to_json
 from booth.chat.replay import thread_for
+from booth.storage.exports import to_json
 from race import content, scripts
 from race.run import now
 from race.scripts import END

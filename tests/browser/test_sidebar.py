@@ -106,7 +106,7 @@ def test_an_export_of_format_1_opens_and_a_bad_file_is_refused_with_its_cause(ch
     bad = {
         "not JSON": EXPORT[:-40],
         "not a Booth conversation": b"[]",
-        "a newer Booth": json.dumps({"format": 2}).encode(),
+        "a newer Booth": json.dumps({"format": 99}).encode(),
         "not UTF-8": EXPORT.decode().encode("gbk"),
     }
     for cause, data in bad.items():

@@ -4,13 +4,13 @@ import json
 
 from ag_ui.core import RunAgentInput
 
-from booth.chat import archive
 from booth.chat.actions import Answered, Closed, Connected, Launched, Received, Restored, Sent
 from booth.chat.effects import Connect, Launch
 from booth.chat.forms import acceptance, refusal
 from booth.chat.reducer import update
 from booth.chat.request import run_input, thread_json
 from booth.chat.thread import Thread
+from booth.storage import archive
 from booth.wire.decode import AG_UI
 from booth.wire.jsontext import dump_json
 from booth.wire.stream import condense

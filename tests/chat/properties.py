@@ -6,13 +6,14 @@ from contextlib import suppress
 
 import jsonpatch
 
-from booth.chat import actions, archive, exports, forms
+from booth.chat import actions, forms
 from booth.chat.effects import Connect, RunTool
 from booth.chat.items import UNDER_WAY, Entry
 from booth.chat.patch import Patcher, PatchFailed, diff, same
 from booth.chat.reducer import update
 from booth.chat.replay import thread_for
 from booth.chat.request import thread_json
+from booth.storage import archive, exports
 from booth.wire.decode import AG_UI
 from booth.wire.sse import FrameTooLarge, SseParser
 from booth.wire.stream import EventReader, condense

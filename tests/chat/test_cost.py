@@ -6,11 +6,11 @@ import tracemalloc
 
 import pytest
 
-from booth.chat import archive
 from booth.chat.actions import Received
 from booth.chat.reducer import update
 from booth.chat.replay import play, thread_for
 from booth.chat.request import run_input
+from booth.storage import archive
 from chat.driver import FINISHED, STARTED, at_rest, call, event, result, text
 
 

@@ -3,9 +3,10 @@ from pathlib import Path
 
 import pytest
 
-from booth.chat import actions, archive, exports
-from booth.chat.archive import Unreadable
+from booth.chat import actions
 from booth.chat.thread import Thread
+from booth.storage import archive, exports
+from booth.storage.archive import Unreadable
 from booth.wire.decode import MAX_NESTING
 from chat.driver import STARTED, Page, approval, call, contents, event, interrupted, result, text
 
@@ -104,7 +105,7 @@ def test_the_deepest_state_that_can_arrive_can_be_read_back():
     [
         ("", "not JSON"),
         ("[]", "not a Booth conversation"),
-        ('{"format": 2}', "newer Booth"),
+        ('{"format": 99}', "newer Booth"),
         ('{"format": 1}', "id: Field required"),
         ("[" * 100_000, "nests deeper"),
         (EXPORT.replace('"earlier": [', '"earlier": [99,'), "contradicts itself"),

@@ -72,7 +72,7 @@ result
 def test_every_lexer_works_without_compiling_a_pattern(python, host):
     result = python("""
 import sys
-from booth.browser import bundles
+from booth.browser.platform import bundles
 from booth.markdown.languages import LANGUAGES
 assert not bundles.loaded("booth.markdown.math")
 await bundles.load("booth.markdown.math")
@@ -103,7 +103,7 @@ def test_a_failed_download_can_be_tried_again(python, host):
 def test_an_app_gets_the_library_pyscript_and_its_own_packages(python, host):
     host.replaced["packages.zip"] = site_extras({}, None, ["humanize"])["packages.zip"]
     assert python("""
-from booth.browser import bundles
+from booth.browser.platform import bundles
 await bundles.load_packages("packages.zip")
 import humanize, pydantic, pyscript, sqlite3
 class Link(pydantic.BaseModel):

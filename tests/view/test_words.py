@@ -4,7 +4,7 @@ from pathlib import Path
 
 import booth
 from booth.chat import problems
-from booth.view.words import TRANSLATIONS
+from booth.view.chinese import TRANSLATIONS
 
 SOURCE = Path(booth.__file__).parent
 PLACE = re.compile(r"\{\w+\}")
@@ -20,7 +20,9 @@ def wordings():
     """All that the page says: what is given to `t`, and what problems and complaints hold."""
     found = set()
     for path in (
-        p for layer in ("browser", "view", "chat") for p in (SOURCE / layer).rglob("*.py")
+        p
+        for layer in ("browser", "chat", "features", "storage", "view")
+        for p in (SOURCE / layer).rglob("*.py")
     ):
         for node in ast.walk(ast.parse(path.read_text("utf-8"))):
             if isinstance(node, ast.Call):

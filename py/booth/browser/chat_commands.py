@@ -2,13 +2,13 @@
 
 from pydantic_core import from_json
 
-from booth.browser import bridge
-from booth.browser.bridge import Js, later, now
 from booth.browser.commands import command, value_of, values_of
 from booth.browser.composer import media_in, message_of
 from booth.browser.page import Page
+from booth.browser.platform import bridge
+from booth.browser.platform.bridge import Js, later, now
 from booth.chat import actions, forms
-from booth.chat.exports import words_of
+from booth.chat.plain_text import words_of
 from booth.chat.problems import Problem
 from booth.view.data_cards import table_of, to_csv
 from booth.view.handles import call_at, key_of

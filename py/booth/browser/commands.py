@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import js
 
-from booth.browser.bridge import Js, spawn
+from booth.browser.platform.bridge import Js, spawn
 
 if TYPE_CHECKING:
     from booth.browser.page import Page

@@ -9,8 +9,8 @@ from contextlib import suppress
 import js
 from pyodide.ffi import JsException
 
-from booth.browser.bridge import Js, by_id, later, listen, new_id, spawn
-from booth.browser.database import Change, Database, StorageFailed
+from booth.browser.platform.bridge import Js, by_id, later, listen, new_id, spawn
+from booth.browser.store.database import Change, Database, StorageFailed
 from booth.chat.items import Entry
 from booth.chat.problems import Problem
 from booth.chat.thread import Thread

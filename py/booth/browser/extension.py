@@ -6,16 +6,15 @@ from typing import TYPE_CHECKING
 import js
 from pyodide.ffi import JsException
 
-from booth.browser import bundles
-from booth.browser.bridge import Js
 from booth.browser.commands import command
+from booth.browser.platform import bundles
+from booth.browser.platform.bridge import Js
 from booth.chat.items import Call, Entry, Signal
 from booth.chat.problems import Problem
 from booth.chat.thread import Offer, Thread
 from booth.markup import Markup
 
 if TYPE_CHECKING:
-    from booth.browser.conversation import Conversation
     from booth.browser.extension_host import Host
     from booth.browser.page import Page
 
@@ -57,10 +56,10 @@ class Extension:
     async def headers(self) -> dict[str, str]:
         return await self.host.headers() if self.host else {}
 
-    async def run_tool(self, call: Call, conversation: Conversation) -> tuple[str, str]:
+    async def run_tool(self, call: Call, thread_id: str) -> tuple[str, str]:
         """Its result, and its error if it failed."""
-        if self.host and call.name in self.host.app.tools:
-            return await self.host.run_tool(call, conversation)
+        if self.host and self._page.threads and call.name in self.host.app.tools:
+            return await self.host.run_tool(call, self._page.threads.open[thread_id])
         gone = f"The page no longer has the tool {call.name}."  # since it was offered
         return gone, gone
 

@@ -6,9 +6,9 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from booth.app.functions import Chat, Function, copied, with_changes
-from booth.browser.bridge import now
 from booth.browser.composer import message_of
-from booth.browser.conversation import Conversation
+from booth.browser.platform.bridge import now
+from booth.browser.session.conversation import Conversation
 from booth.chat import actions
 from booth.chat.thread import Thread
 from booth.wire.jsontext import dump_json

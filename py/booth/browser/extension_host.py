@@ -12,11 +12,11 @@ from booth.app.cards import ToolCard, ValueCard, arguments_of
 from booth.app.functions import Function, as_text
 from booth.app.registry import checked_headers
 from booth.app.source import explain, run_app
-from booth.browser.agents import parse_url
-from booth.browser.bridge import Js
 from booth.browser.commands import values_of
-from booth.browser.conversation import Conversation
 from booth.browser.extension_chats import Chats, chat_of
+from booth.browser.net.agents import parse_url
+from booth.browser.platform.bridge import Js
+from booth.browser.session.conversation import Conversation
 from booth.chat.items import Call, Entry, Signal
 from booth.chat.thread import Offer, Thread
 from booth.markdown import image

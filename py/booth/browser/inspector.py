@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import js
 
-from booth.browser.bridge import Js, by_id, spawn
-from booth.chat.exports import words_of
+from booth.browser.platform.bridge import Js, by_id, spawn
+from booth.chat.plain_text import words_of
 from booth.inspection.study import Study
 from booth.inspection.tapes import Recorder, Tape
 from booth.inspection.trace import as_it_looked

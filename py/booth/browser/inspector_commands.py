@@ -2,12 +2,12 @@
 
 from pyodide.ffi import JsException
 
-from booth.browser import bridge
-from booth.browser.bridge import Js, by_id, listen
 from booth.browser.chat_commands import copy_from
 from booth.browser.commands import command
 from booth.browser.inspector import Inspector
 from booth.browser.page import Page
+from booth.browser.platform import bridge
+from booth.browser.platform.bridge import Js, by_id, listen
 from booth.chat.problems import Problem
 from booth.inspection.masking import as_curl
 from booth.inspection.study import Study

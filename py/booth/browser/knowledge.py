@@ -9,14 +9,14 @@ import js
 from pydantic import TypeAdapter
 from pyodide.ffi import create_proxy
 
-from booth.browser import bridge
-from booth.browser.bridge import Js
 from booth.browser.commands import command, value_of
-from booth.browser.requests import Client, RequestFailed, accepted, understood
+from booth.browser.net.requests import Client, RequestFailed, accepted, understood
+from booth.browser.platform import bridge
+from booth.browser.platform.bridge import Js
 from booth.chat import problems
 from booth.chat.problems import Problem
+from booth.features.desk.knowledge_view import KINDS, KnowledgeState, Upload, knowledge_page
 from booth.markup import Node
-from booth.view.knowledge import KINDS, KnowledgeState, Upload, knowledge_page
 from booth.wire import simple
 
 if TYPE_CHECKING:

@@ -5,9 +5,9 @@ from collections.abc import Callable
 
 import js
 
-from booth.browser import bundles
-from booth.browser.agents import parse_url
-from booth.browser.bridge import spawn
+from booth.browser.net.agents import parse_url
+from booth.browser.platform import bundles
+from booth.browser.platform.bridge import spawn
 from booth.markdown import Options
 from booth.settings import Settings
 from booth.view.words import Words

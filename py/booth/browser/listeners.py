@@ -2,9 +2,9 @@
 
 import js
 
-from booth.browser.bridge import Js, by_id, is_composing, listen, spawn
 from booth.browser.commands import COMMANDS, run_command
 from booth.browser.page import Page
+from booth.browser.platform.bridge import Js, by_id, is_composing, listen, spawn
 from booth.browser.routes import Route
 
 # Pressing one of these puts another button under the pointer: Stop for Send, or the next Allow.

@@ -5,11 +5,12 @@ import traceback
 import js
 from pyodide.ffi import create_proxy
 
-from booth.browser import agents, chat_commands, inspector_commands, page_commands
-from booth.browser.bridge import spawn
+from booth.browser import chat_commands, inspector_commands, page_commands
 from booth.browser.composer import message_of
 from booth.browser.listeners import Listeners
+from booth.browser.net import agents
 from booth.browser.page import Page
+from booth.browser.platform.bridge import spawn
 from booth.browser.warm_up import warm_up
 from booth.chat.request import thread_json
 from booth.settings import SettingsError, parse_settings
@@ -32,7 +33,7 @@ async def _start() -> None:
         await page.painter.hurry()
         spawn(warm_up(page.scene, is_wanted=lambda: not page.thread.run))
         if page.threads:
-            await page.look_around()
+            await page.load_deferred()
 
 
 async def _open() -> Page:

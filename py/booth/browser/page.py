@@ -7,26 +7,27 @@ from itertools import compress
 
 import js
 
-from booth.browser import agents
-from booth.browser.bridge import now, recall, spawn
 from booth.browser.composer import Composer
-from booth.browser.console import ConsoleTap
-from booth.browser.conversation import Conversation
-from booth.browser.database import StorageFailed
 from booth.browser.extension import Extension
 from booth.browser.knowledge import Knowledge
 from booth.browser.lazy import Lazy
-from booth.browser.network import Network
+from booth.browser.net import agents
+from booth.browser.net.console import ConsoleTap
+from booth.browser.net.network import Network
+from booth.browser.net.requests import RequestFailed
 from booth.browser.painter import Painter
-from booth.browser.requests import RequestFailed
+from booth.browser.platform.bridge import now, recall, spawn
 from booth.browser.routes import Route
-from booth.browser.threads import Threads
+from booth.browser.session.conversation import Conversation
+from booth.browser.session.threads import Threads
+from booth.browser.store.database import StorageFailed
 from booth.chat import actions
-from booth.chat.archive import Unreadable
 from booth.chat.problems import Problem
 from booth.chat.thread import Thread
+from booth.features.desk.sessions import DeskSessions
 from booth.markup import Node
 from booth.settings import Settings
+from booth.storage.archive import Unreadable
 from booth.view.controls import icon_button, notice
 from booth.view.doorway import ask_for_token
 from booth.view.scene import Scene
@@ -45,7 +46,9 @@ class Page:
         self.settings = settings
         self.endpoint = agents.chosen_endpoint(settings)
         self.network = Network(self._ask_for_token, self.repaint)
-        self.extension = Extension(self)
+        self.extension = self.tools = Extension(self)
+        has_desk = self.endpoint and self.endpoint.desk
+        self.remote_sessions = DeskSessions(t) if has_desk else None
         self.lazy = Lazy(
             settings, self.redraw, lambda: self.scene.behind or self.network.is_flooded
         )
@@ -101,6 +104,16 @@ class Page:
             self.notices[key] = node
         self.repaint()
 
+    def dismiss(self, key: str) -> None:
+        if key in self.notices:
+            self.notify(key, None)
+
+    def on_index_change(self) -> None:
+        self.repaint()
+
+    def replace_current(self, conversation: Conversation) -> None:
+        self.show(conversation, replace=True, on_kb=self.route.page == "kb")
+
     def _ask_for_token(self) -> None:
         """A run is going on at the server, and this tab may not read it yet."""
         if "token" not in self.notices:
@@ -124,7 +137,7 @@ class Page:
         if (
             not self.route.thread
             and self.route.page != "kb"
-            and name in self.threads.library.summaries
+            and name in self.threads.index.summaries
         ):
             self._set_route(Route(self.route.page, name), replace=True)
             self.composer.move_to(self.threads.database, name, keep_text=True)
@@ -143,11 +156,11 @@ class Page:
                 conversation = await threads.load(route.thread, line)
         self.show(conversation or threads.create(line), replace=True, on_kb=route.page == "kb")
 
-    async def look_around(self) -> None:
+    async def load_deferred(self) -> None:
         """All that can wait until the person's first message is on its way."""
         assert self.threads
-        await self.threads.take_stock()
-        latest = next(iter(self.threads.library.listed("chat")), None)
+        await self.threads.load_index()
+        latest = next(iter(self.threads.index.listed("chat")), None)
         is_untouched = self.route == Route() and not self.composer.field.value
         if latest and latest.status == "running" and is_untouched:
             await self.go(Route("chat", latest.id))
@@ -194,7 +207,7 @@ class Page:
         assert self.threads
         self._journey += 1  # a slower switch must not undo this one
         name, line = conversation.thread.id, conversation.client.endpoint.line
-        is_stored = not conversation.journal.is_empty or name in self.threads.library.summaries
+        is_stored = not conversation.journal.is_empty or name in self.threads.index.summaries
         self.threads.open[name] = conversation
         if conversation is not self.current:
             self.current, self.preview, self.scene.editing = conversation, None, ""

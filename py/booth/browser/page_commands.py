@@ -5,17 +5,19 @@ import re
 import js
 from pyodide.ffi import JsException
 
-from booth.browser import agents, bridge
-from booth.browser.bridge import Js, later, remember, spawn
 from booth.browser.commands import command, value_of
-from booth.browser.database import StorageFailed
-from booth.browser.library import UNDO_SECONDS
+from booth.browser.net import agents
+from booth.browser.net.requests import RequestFailed
 from booth.browser.page import LISTED, NOT_OPENED, Page
-from booth.browser.requests import RequestFailed
+from booth.browser.platform import bridge
+from booth.browser.platform.bridge import Js, later, remember, spawn
 from booth.browser.routes import Route
-from booth.chat import actions, exports
-from booth.chat.archive import Unreadable
+from booth.browser.store.database import StorageFailed
+from booth.browser.store.thread_index import UNDO_SECONDS
+from booth.chat import actions
 from booth.chat.problems import Problem
+from booth.storage import exports
+from booth.storage.archive import Unreadable
 from booth.view.controls import button, notice
 from booth.wire.gateway import TOKEN_CODE
 
@@ -58,7 +60,7 @@ def dismiss(page: Page, pressed: Js) -> None:
 @command("search")
 async def search(page: Page, field: Js) -> None:
     query = field.value
-    found = await page.threads.library.search(query) if page.threads and query.strip() else None
+    found = await page.threads.index.search(query) if page.threads and query.strip() else None
     if field.value == query:
         page.found, page.listed = found, LISTED
         page.repaint()
@@ -86,14 +88,14 @@ def rename(page: Page, pressed: Js) -> None:
 async def save_title(page: Page, form: Js) -> None:
     title, page.renaming = value_of(form, "title").strip(), ""
     page.painter.focus(".thread [aria-current]")
-    if page.threads and title and (summary := page.threads.library.find(form.dataset.key)):
+    if page.threads and title and (summary := page.threads.index.find(form.dataset.key)):
         await page.threads.store(summary._replace(title=title))
 
 
 @command("delete")
 async def delete(page: Page, pressed: Js) -> None:
     t, page.menu = page.scene.t, ""
-    if not page.threads or not (summary := page.threads.library.find(pressed.dataset.key)):
+    if not page.threads or not (summary := page.threads.index.find(pressed.dataset.key)):
         return
     undo = button(t("Undo"), "undo-delete", data_key=summary.id)
     toast = notice("toast", t("Deleted “{title}”.", title=summary.title), "", undo)
@@ -111,7 +113,7 @@ async def delete(page: Page, pressed: Js) -> None:
 @command("undo-delete")
 async def undo_delete(page: Page, pressed: Js) -> None:
     page.notify("deleted", None)
-    summary = page.threads and page.threads.library.find(pressed.dataset.key)
+    summary = page.threads and page.threads.index.find(pressed.dataset.key)
     if page.threads and summary and summary.deleted > 0:
         await page.threads.store(summary._replace(deleted=0))
         await page.go(Route(summary.line, summary.id))
@@ -122,7 +124,7 @@ async def undo_delete(page: Page, pressed: Js) -> None:
 async def export(page: Page, pressed: Js) -> None:
     page.menu = ""
     page.repaint()
-    if not page.threads or not (summary := page.threads.library.find(pressed.dataset.key)):
+    if not page.threads or not (summary := page.threads.index.find(pressed.dataset.key)):
         return
     try:
         thread = (await page.threads.load(summary.id, summary.line)).thread
@@ -191,7 +193,7 @@ async def trust(page: Page, _: Js) -> None:
         await page.enter()
         page.redraw()
         page.painter.focus("#message")
-        await page.look_around()
+        await page.load_deferred()
 
 
 @command("distrust")

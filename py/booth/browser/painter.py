@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 import js
 from pyodide.ffi import create_proxy
 
-from booth.browser.bridge import by_id, later, now
-from booth.browser.dom import Mount
-from booth.browser.scroller import Scroller
-from booth.browser.selection import SelectionKeeper
+from booth.browser.platform.bridge import by_id, later, now
+from booth.browser.platform.dom import Mount
+from booth.browser.platform.scroller import Scroller
+from booth.browser.platform.selection import SelectionKeeper
 from booth.browser.surroundings import Surroundings
 from booth.chat.actions import Sent
 from booth.chat.thread import Thread

@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING
 
 import js
 
-from booth.browser import agents
-from booth.browser.bridge import by_id
-from booth.browser.dom import Mount
 from booth.browser.inspector import Inspector
+from booth.browser.net import agents
+from booth.browser.platform.bridge import by_id
+from booth.browser.platform.dom import Mount
 from booth.browser.routes import Route
 from booth.markup import Box, Node, box, h
 from booth.view import chrome, doorway
@@ -74,7 +74,7 @@ class Surroundings:
         self._inspector.before_paint()
         page, thread, banner = self._page, self._page.thread, self._inspector.banner()
         source = (
-            page.threads and page.threads.library.revision,
+            page.threads and page.threads.index.revision,
             page.route,
             page.pages,
             page.found,
@@ -100,7 +100,7 @@ class Surroundings:
     def _paint_sidebar(self) -> None:
         page = self._page
         line = page.current.client.endpoint.line if page.current else "chat"
-        summaries = page.threads.library.listed(line) if page.threads else []
+        summaries = page.threads.index.listed(line) if page.threads else []
         if page.found is not None:
             summaries = [each for each in summaries if each.id in page.found]
         view = Sidebar(
@@ -124,7 +124,7 @@ class Surroundings:
 
     def _paint_header(self) -> None:
         page, t = self._page, self._page.scene.t
-        summary = page.threads and page.threads.library.find(page.route.thread)
+        summary = page.threads and page.threads.index.find(page.route.thread)
         names = {"kb": t("Knowledge base"), "service": t("Customer service")}
         title = (summary and summary.title) or names.get(page.route.page, "")
         js.document.title = f"{title} · {self._title}" if title else self._title

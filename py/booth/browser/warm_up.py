@@ -6,8 +6,8 @@ from contextlib import asynccontextmanager
 
 import js
 
-from booth.browser.dom import Mount
-from booth.browser.reading import TextBody
+from booth.browser.net.reading import TextBody
+from booth.browser.platform.dom import Mount
 from booth.view.rehearsal import Rehearsal, script
 from booth.view.scene import Scene
 

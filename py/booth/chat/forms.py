@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple
 
 from pydantic_core import from_json
 
+from booth.chat.events.on_run import is_langgraph
 from booth.chat.items import Decision
-from booth.chat.on_run import is_langgraph
 from booth.chat.patch import same
 from booth.chat.thread import Question
 from booth.wire.tolerance import Json, JsonObject

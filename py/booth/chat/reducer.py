@@ -8,8 +8,8 @@ from rpds import HashTrieSet
 from booth.chat import actions, answers, branches, history, problems, sessions
 from booth.chat.actions import Action
 from booth.chat.effects import Connect, Disconnect, Effect, Launch, RunTool, Update, Warn
-from booth.chat.fold import fold, reject
-from booth.chat.on_run import conclude
+from booth.chat.events.fold import fold, reject
+from booth.chat.events.on_run import conclude
 from booth.chat.thread import Run, Thread
 from booth.wire.errors import read_error_body
 

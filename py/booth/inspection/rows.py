@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 from pydantic import ValidationError
 from pydantic_core import from_json
 
-from booth.chat.ordering import is_epoch_ms
+from booth.chat.events.ordering import is_epoch_ms
 from booth.chat.patch import diff
 from booth.chat.replay import decoder_for
 from booth.inspection.tapes import Tape

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from booth.chat.exports import name_of
+from booth.chat.plain_text import name_of
 from booth.markup import Box, Markup, Node, box, h
 from booth.view.controls import button, icon_button
 from booth.view.scene import Scene

@@ -1,7 +1,7 @@
 """The person's messages, the agent's answers, and the line that says how a run ended."""
 
-from booth.chat.exports import words_of
 from booth.chat.items import Ending, Entry
+from booth.chat.plain_text import words_of
 from booth.chat.problems import Problem
 from booth.chat.thread import Fork
 from booth.markup import Box, Markup, Node, box, h

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from booth.chat.exports import MAX_TITLE
+from booth.chat.plain_text import MAX_TITLE
 from booth.markup import Box, Markup, Node, box, h
 from booth.view.controls import button, icon_button
 from booth.view.words import Words

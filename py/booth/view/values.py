@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from pydantic_core import from_json
 
-from booth.chat.exports import name_of
+from booth.chat.plain_text import name_of
 from booth.markdown import image
 from booth.markup import Box, Markup, attributes_of, h
 from booth.view.scene import Scene

@@ -2,10 +2,7 @@
 
 from booth.chat.problems import Problem
 from booth.settings import Wording
-from booth.view.chinese import CHINESE
-from booth.view.inspector.chinese import INSPECTOR_CHINESE
-
-TRANSLATIONS = INSPECTOR_CHINESE | CHINESE
+from booth.view.chinese import TRANSLATIONS
 
 
 class Words:

@@ -43,7 +43,7 @@ def main() -> None:
 
     sys.meta_path.append(Extensions())
     sys.path.append("/input/py")
-    finder = import_module("booth.browser.bundles").FINDER
+    finder = import_module("booth.browser.platform.bundles").FINDER
     sys.path.remove("/input/py")
     sys.meta_path.insert(0, finder)
     finder.code.update(code)
@@ -62,7 +62,7 @@ def main() -> None:
 
 def tidy() -> None:
     """Forgets the build's files, which the page will not have."""
-    finder = sys.modules["booth.browser.bundles"].FINDER
+    finder = sys.modules["booth.browser.platform.bundles"].FINDER
     # Last, so that a user's own package wins over a module of the same name in a bundle.
     sys.meta_path[:] = [
         *(

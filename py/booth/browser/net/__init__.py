@@ -1,0 +1,1 @@
+"""Requests to an agent, and a run's stream."""

@@ -1,0 +1,149 @@
+"""Brings the DOM in line with a tree of nodes, touching only what differs."""
+
+from collections.abc import Callable, Sequence
+
+import js
+
+from booth.browser.platform.bridge import Js
+from booth.markup import Box, Node, to_html
+
+_TEXT_NODE = 3
+
+
+class Mount:
+    """An element whose children the view decides."""
+
+    def __init__(self, element: Js) -> None:
+        self.element = element
+        self._nodes: Sequence[Node] | None = None
+        self._source: object = self
+
+    def differs_from(self, nodes: Sequence[Node]) -> bool:
+        return nodes != self._nodes
+
+    def show(self, nodes: Sequence[Node]) -> None:
+        if self._nodes is None:
+            self.element.innerHTML = to_html(nodes)
+        else:
+            _patch_children(self.element, self._nodes, nodes)
+        self._nodes = nodes
+
+    def draw(self, source: object, view: Callable[[], Sequence[Node]]) -> None:
+        """Does nothing while `source` equals the last one."""
+        if source != self._source:
+            self._source = source
+            self.show(view())
+
+
+def _key(node: Node) -> str:
+    return node.key if isinstance(node, Box) else ""
+
+
+def _patch_children(parent: Js, old: Sequence[Node], new: Sequence[Node]) -> None:
+    shared = min(len(old), len(new))
+    # Change is nearly always at the end, and slices compare far faster than a loop does.
+    at = shared - 3 if shared > 3 and old[: shared - 3] == new[: shared - 3] else 0
+    while at < shared:
+        if old[at] != new[at]:
+            if _key(old[at]) != _key(new[at]):
+                break
+            _patch(parent.children.item(at), old[at], new[at])
+        at += 1
+    if at < len(old):
+        _rearrange(parent, at, old[at:], new[at:])
+    elif at < len(new):
+        parent.insertAdjacentHTML("beforeend", to_html(new[at:]))
+
+
+def _slots(nodes: Sequence[Node]) -> list[tuple[str, int]]:
+    counts: dict[str, int] = {}
+    slots = []
+    for key in map(_key, nodes):
+        counts[key] = counts.get(key, 0) + 1
+        slots.append((key, counts[key]))
+    return slots
+
+
+def _rearrange(parent: Js, start: int, old: Sequence[Node], new: Sequence[Node]) -> None:
+    children, wanted = parent.children, _slots(new)
+    held = {slot: (children.item(start + at), old[at]) for at, slot in enumerate(_slots(old))}
+    for slot in held.keys() - wanted:
+        held.pop(slot)[0].remove()
+    cursor = children.item(start)
+    fresh: list[Node] = []
+    for slot, node in zip(wanted, new, strict=True):
+        if slot not in held:
+            fresh.append(node)
+            continue
+        if fresh:
+            cursor.insertAdjacentHTML("beforebegin", to_html(fresh))
+            fresh.clear()
+        element, was = held[slot]
+        if element == cursor:
+            cursor = element.nextElementSibling
+        else:
+            cursor.before(element)
+        if was != node:
+            _patch(element, was, node)
+    if fresh:
+        parent.insertAdjacentHTML("beforeend", to_html(fresh))
+
+
+def _patch(element: Js, old: Node, new: Node) -> None:
+    if isinstance(old, Box) and isinstance(new, Box) and old.tag == new.tag:
+        if old.attributes != new.attributes:
+            _copy_attributes(element, _parse(to_html(new._replace(children=()))))
+        _patch_children(element, old.children, new.children)
+        return
+    before, after = to_html(old), to_html(new)
+    end = before.rfind("</")
+    closing = before[end:]
+    if end > 0 and after.startswith(before[:end]) and after.endswith(closing):
+        element.insertAdjacentHTML("beforeend", after[end : -len(closing)])
+        element.normalize()
+    else:
+        _morph(element, _parse(after))
+
+
+def _parse(html: str) -> Js:
+    template = js.document.createElement("template")
+    template.innerHTML = html
+    return template.content.firstChild
+
+
+def _morph(old: Js, new: Js) -> None:
+    """In place, so that focus, scrolling and what was typed all stay."""
+    if old.nodeName != new.nodeName:
+        old.replaceWith(new)
+    elif old.nodeType == _TEXT_NODE:
+        before, after = old.data, new.data
+        if after.startswith(before):
+            old.appendData(after[len(before) :])
+        else:
+            old.data = after
+    else:
+        _copy_attributes(old, new)
+        mine, theirs = old.firstChild, new.firstChild
+        while mine and theirs:
+            next_mine, next_theirs = mine.nextSibling, theirs.nextSibling
+            if not mine.isEqualNode(theirs):
+                _morph(mine, theirs)
+            mine, theirs = next_mine, next_theirs
+        while mine:
+            mine, gone = mine.nextSibling, mine
+            gone.remove()
+        while theirs:
+            theirs, added = theirs.nextSibling, theirs
+            old.append(added)
+
+
+def _copy_attributes(old: Js, new: Js) -> None:
+    if not (old.hasAttributes() or new.hasAttributes()):
+        return
+    wanted = {name: new.getAttribute(name) for name in new.getAttributeNames()}
+    for name in old.getAttributeNames():
+        if name not in wanted:
+            old.removeAttribute(name)
+    for name, value in wanted.items():
+        if old.getAttribute(name) != value:
+            old.setAttribute(name, value)

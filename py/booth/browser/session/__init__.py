@@ -1,0 +1,1 @@
+"""Drives conversations: runs the reducer's effects, and saves the results."""

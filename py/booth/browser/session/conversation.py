@@ -1,0 +1,171 @@
+"""Drives one thread: takes actions to the reducer, in turn with the other tabs."""
+
+import asyncio
+
+import js
+
+from booth.browser.net.requests import Client
+from booth.browser.platform.bridge import new_id, now, spawn
+from booth.browser.session.effect_runner import EffectRunner
+from booth.browser.session.saver import Saver
+from booth.browser.session.services import Services
+from booth.browser.store.database import StorageFailed
+from booth.browser.store.journal import Journal
+from booth.chat import actions
+from booth.chat.actions import Action
+from booth.chat.reducer import update
+from booth.chat.thread import Thread
+from booth.storage import archive
+
+AFTER_PAINT = 0.08  # seconds; the end of an answer is shown first, and saved second
+
+
+class Conversation:
+    """Only the tab that holds a thread's lock changes it. The others play what it saves.
+
+    What the person does in another tab waits there under a ticket, and is sent to the holder. It
+    is forgotten when the holder has saved it, and carried out at home if the holder goes first.
+    """
+
+    def __init__(self, thread: Thread, client: Client, services: Services, is_new: bool) -> None:
+        self.thread, self.client = thread, client
+        self.journal = Journal(thread.id, services.database)
+        self._services = services
+        self._is_driving = is_new  # no other tab knows of it yet
+        self._driver: asyncio.Task[None] | None = None
+        self._waiting: dict[str, Action] = {}  # by ticket
+        self._taken: set[str] = set()  # tickets that have been carried out, here or elsewhere
+        self._reading = asyncio.Lock()
+        self._news = asyncio.Event()
+        self._effects = EffectRunner(self, services)
+        self._saver = Saver(self, services)
+
+    @property
+    def inbox(self) -> list[Action]:
+        return [*self._waiting.values()]
+
+    @property
+    def can_be_closed(self) -> bool:
+        return not self._driver and not self.journal.is_behind
+
+    def act(self, action: Action) -> None:
+        """For what the person does."""
+        if self._is_driving:
+            self.dispatch(action)
+        else:
+            self._waiting[new_id()] = action
+            self._forward()
+            self._services.on_change(self)
+        self.take_over()
+
+    def launch(self) -> None:
+        """Starts the run that is due, if one is."""
+        offer = self._services.tools.offer(self.thread)
+        offer["gateway"] = self.client.endpoint.is_gateway
+        self.act(actions.Launched(new_id(), now(), offer))
+
+    def dispatch(self, action: Action) -> None:
+        self.thread, asked = update(self.thread, action)
+        self._saver.add(action)
+        for effect in asked:
+            self._effects.perform(effect)
+        if isinstance(action, actions.Stopped):
+            self._effects.cancel_all()
+        self._services.on_change(self)
+        if not self.thread.unfinished:
+            self._news.set()
+
+    def take_forwarded(self, forwarded: dict[str, Action]) -> None:
+        for ticket, action in forwarded.items() if self._is_driving else ():
+            if ticket not in self._taken and not self._has_had(action):
+                self.dispatch(action)
+            self._taken.add(ticket)
+            self._saver.acknowledge(ticket)
+
+    def note_taken(self, tickets: list[str]) -> None:
+        self._taken.update(tickets)
+
+    async def read(self) -> None:
+        """Catches up with storage. Raises StorageFailed or Unreadable."""
+        async with self._reading:
+            if not self._is_driving:
+                saved = set(self._taken)  # no later ones: this read may not hold them
+                self.thread = await self.journal.catch_up(self.thread)
+                self._waiting = {t: each for t, each in self._waiting.items() if t not in saved}
+                self._forward()
+        self._services.on_change(self)
+
+    def resume(self) -> None:
+        """Takes up unfinished work: at once if its tab is gone, or else when that tab lets go."""
+        if self.thread.unfinished or self.journal.is_behind:
+            self.take_over()
+
+    def adopt(self) -> None:
+        """Stores a thread that came from elsewhere, whole."""
+        self.journal.is_behind = True
+        self.take_over()
+
+    def save(self) -> None:
+        if self._is_driving:
+            self._saver.save()
+
+    async def saved(self) -> None:
+        await self._saver.saved()
+
+    async def at_rest(self) -> None:
+        if self._driver:
+            await asyncio.wait([self._driver])
+
+    def take_over(self) -> None:
+        self._driver = self._driver or spawn(self._drive())
+
+    def _forward(self) -> None:
+        if self._waiting and self.thread.unfinished:
+            written = archive.write_actions(self.inbox)
+            self._services.tabs.tell("act", self.thread.id, tickets=[*self._waiting], acts=written)
+
+    def _has_had(self, action: Action) -> bool:
+        """A tab can close between saving a forwarded message and saying so."""
+        if not isinstance(action, actions.Sent | actions.Edited):
+            return False
+        name, thread = action.message["id"], self.thread
+        return name in thread.states or any(each["id"] == name for each in thread.queued)
+
+    async def _drive(self) -> None:
+        is_in_use = self.thread.unfinished and not self._is_driving
+        try:
+            async with self._services.tabs.holding(self.thread.id, is_in_use):
+                if not self._is_driving:
+                    await self._begin_driving()
+                await self._until_at_rest()
+        finally:
+            self._is_driving, self._driver = False, None
+        if self.journal.has_diverged:
+            self._services.on_conflict(self)
+        self._services.on_change(self)
+
+    async def _begin_driving(self) -> None:
+        async with self._reading:
+            try:
+                self.thread = await self.journal.catch_up(self.thread)
+            except StorageFailed:
+                self.journal.is_behind = True
+            except archive.Unreadable:
+                self.journal.is_behind = self.journal.has_diverged = True
+            self._is_driving = True
+        if self.thread.unfinished:
+            self.dispatch(actions.Restored(now()))
+        waiting, self._waiting = self._waiting, {}
+        self.take_forwarded(waiting)
+
+    async def _until_at_rest(self) -> None:
+        while True:
+            self._news.clear()
+            if self.thread.unfinished:
+                await self._news.wait()
+                continue
+            if not js.document.hidden:  # where a timer may be a minute late
+                await asyncio.sleep(AFTER_PAINT)
+            await self.saved()
+            if not self._news.is_set() and not self.thread.unfinished:
+                return

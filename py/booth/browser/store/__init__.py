@@ -1,0 +1,1 @@
+"""Conversations in IndexedDB, shared safely between tabs."""

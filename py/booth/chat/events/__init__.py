@@ -1,0 +1,1 @@
+"""Folds AG-UI events into a thread."""

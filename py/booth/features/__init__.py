@@ -1,0 +1,1 @@
+"""What is added to the page by registration. Nothing else imports these."""

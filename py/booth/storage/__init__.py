@@ -1,0 +1,1 @@
+"""The stored format of a conversation, its migrations, and exports."""
