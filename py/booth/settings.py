@@ -16,6 +16,7 @@ NO_TYPOS = ConfigDict(extra="forbid")
 @with_config(NO_TYPOS)
 class Agent(TypedDict, total=False):
     url: Required[str]  # relative to the page
+    id: str  # tells apart the agents that one URL has served; conversations are kept by it
     name: Wording
     dialect: Dialect
     gateway: bool  # a repeated request joins the run, so the page may reconnect
@@ -50,6 +51,7 @@ class Settings(TypedDict, total=False):
     app: str  # the URL of the user's Python file
     appName: str  # what tracebacks call that file
     packages: str  # the URL of a zip of the extra packages that it imports
+    owner: str  # an opaque name for the signed-in user, which the server sets
     debug: bool
 
 

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from booth.server.showcase.director import SCENARIOS
+from booth.demo.showcase.director import SCENARIOS
 from support.axe import axe_script, violations
 from support.puppet import FINISHED, STARTED, called, closing, delta, opening, returned, said
 

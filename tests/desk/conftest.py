@@ -1,6 +1,6 @@
 import pytest
 
-from booth.server.desk import scripted
+from booth.demo.desk import scripted
 from desk.harness import Visitor, serve_desk
 
 

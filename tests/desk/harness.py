@@ -12,8 +12,8 @@ from starlette.applications import Starlette
 from starlette.middleware import Middleware
 from starlette.routing import Mount
 
+from booth.demo.desk import Desk
 from booth.server.app import open_store
-from booth.server.desk import Desk
 from booth.server.gateway.endpoint import Gateway
 from booth.server.gateway.sources import in_process
 from booth.server.guard import Guard, access_from_environment

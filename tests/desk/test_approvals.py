@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from booth.server.desk import routes
+from booth.demo.desk import routes
 from desk.harness import Visitor, answer, of_type, reply, results, said, serve_desk, until, user
 
 BOTH = pytest.mark.parametrize("message", ["Open a ticket for me", "帮我建个工单"])

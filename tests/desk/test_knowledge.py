@@ -6,8 +6,8 @@ import pytest
 from pypdf import PdfWriter
 from pypdf.generic import DictionaryObject, NameObject, StreamObject
 
-from booth.server.desk import indexer, knowledge
-from booth.server.desk.routes import SAMPLES
+from booth.demo.desk import indexer, knowledge
+from booth.demo.desk.routes import SAMPLES
 from desk.harness import Visitor, said
 
 

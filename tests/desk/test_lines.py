@@ -1,7 +1,7 @@
 import pytest
 
-from booth.server.desk import PROMPTS, Desk, routes
-from booth.server.desk.tools import DATA_CARDS
+from booth.demo.desk import PROMPTS, Desk, routes
+from booth.demo.desk.tools import DATA_CARDS
 from desk.harness import answer, of_type, results, said, user
 
 

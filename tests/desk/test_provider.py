@@ -9,8 +9,8 @@ from starlette.applications import Starlette
 from starlette.responses import JSONResponse, StreamingResponse
 from starlette.routing import Route
 
-from booth.server.desk import line
-from booth.server.desk.provider import ProviderMind
+from booth.demo.desk import line
+from booth.demo.desk.provider import ProviderMind
 from desk.harness import answer, of_type, reply, results, said, serve_desk, until, user
 from support.servers import serve_asgi
 

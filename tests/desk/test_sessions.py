@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from booth.server.desk import Desk, line
+from booth.demo.desk import Desk, line
 from desk.harness import Visitor, answer, reply, said, serve_desk, user
 
 SECRET = "the-visitor-of-the-fixture"

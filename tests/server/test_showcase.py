@@ -10,8 +10,8 @@ from ag_ui.core import Event
 from pydantic import TypeAdapter
 
 from booth.chat.replay import replay
-from booth.server import showcase
-from booth.server.showcase.turn import Turn
+from booth.demo import showcase
+from booth.demo.showcase.turn import Turn
 from server.rig import run_input
 from support.coroutines import finish
 

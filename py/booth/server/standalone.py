@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from booth.server import showcase
+from booth.demo import showcase
 from booth.server.app import RELAYED, assemble, open_store, owners_agent
 from booth.server.errors import SetupError
 from booth.server.faults import Fault
@@ -23,7 +23,7 @@ from booth.wire.events import Event
 from booth.wire.messages import RunInput
 
 if TYPE_CHECKING:
-    from booth.server.desk import Desk
+    from booth.demo.desk import Desk
 
 DESK_EXTRA = ("pydantic_ai", "ag_ui", "pypdf", "python_multipart")
 
@@ -66,7 +66,7 @@ class Standalone:
 
 def _open_desk(data: Path, model: str | None) -> Desk | None:
     if all(map(find_spec, DESK_EXTRA)):
-        from booth.server.desk import Desk
+        from booth.demo.desk import Desk
 
         return Desk(data, model, is_trusted)
     if model:

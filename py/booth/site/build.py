@@ -19,7 +19,7 @@ from booth.site.runtime import (
 from booth.site.tools import BuildError, progress
 
 STATIC = "py/booth/site/static/"
-NOT_FOR_THE_PAGE = {"__main__", "cli", "server", "site", "testing"}
+NOT_FOR_THE_PAGE = {"__main__", "cli", "demo", "server", "site", "testing"}
 POLICY = {
     "default-src": "'self'",
     # blob: is for the one large script, which a plain file host can only send as a .gz file.

@@ -71,7 +71,7 @@ class Host(Protocol):
 
 class Threads:
     def __init__(self, endpoint: Endpoint, host: Host) -> None:
-        self.endpoint, self._host = endpoint, page
+        self.endpoint, self._host = endpoint, host
         self._remote = host.remote_sessions
         self.open: dict[str, Conversation] = {}
         self._watched: set[str] = set()  # running in other tabs, and not open here

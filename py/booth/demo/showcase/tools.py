@@ -4,7 +4,7 @@ import struct
 import zlib
 from base64 import b64encode
 
-from booth.server.showcase.turn import Events, Turn, as_json, new_call, result
+from booth.demo.showcase.turn import Events, Turn, as_json, new_call, result
 from booth.settings import DataCard
 from booth.wire.messages import MediaPart, media_kind
 

@@ -18,10 +18,10 @@ from pydantic_ai.models.function import (
     FunctionModel,
 )
 
-from booth.server.desk.intents import Intent, intent_of, order_number, route_by_words
-from booth.server.desk.knowledge import Passage, quote
-from booth.server.desk.mind import Routing
-from booth.server.desk.wording import language_of, say, shorten
+from booth.demo.desk.intents import Intent, intent_of, order_number, route_by_words
+from booth.demo.desk.knowledge import Passage, quote
+from booth.demo.desk.mind import Routing
+from booth.demo.desk.wording import language_of, say, shorten
 
 TOKEN_SECONDS = 0.012
 HANDOFF_SECONDS = 0.6  # long enough to see the route before the ticket

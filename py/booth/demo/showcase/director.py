@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable
 
-from booth.server.showcase import questions, talk, tools, work
-from booth.server.showcase.turn import Events, Turn
+from booth.demo.showcase import questions, talk, tools, work
+from booth.demo.showcase.turn import Events, Turn
 from booth.settings import Settings
 from booth.wire.events import RunFinished
 from booth.wire.messages import PROTOCOL_VERSION, RunInput

@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from booth.server.desk.database import timestamp
-from booth.server.desk.wording import shorten
+from booth.demo.desk.database import timestamp
+from booth.demo.desk.wording import shorten
 from booth.wire.messages import Message, UserMessage, text_of
 from booth.wire.simple import SessionSummary
 

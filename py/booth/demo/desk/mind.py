@@ -4,7 +4,7 @@ from typing import NamedTuple, Protocol
 
 from pydantic_ai.models import Model
 
-from booth.server.desk.knowledge import Passage
+from booth.demo.desk.knowledge import Passage
 
 
 class RunFailure(Exception):

@@ -2,7 +2,7 @@
 
 from typing import cast
 
-from booth.server.showcase.turn import Events, Turn, as_json, literal, new_call, new_id, result
+from booth.demo.showcase.turn import Events, Turn, as_json, literal, new_call, new_id, result
 from booth.wire.events import Event
 
 MOST_DAYS = 7

@@ -16,13 +16,13 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 from starlette.types import Message
 
-from booth.server.desk import approvals, history, simple
-from booth.server.desk.indexer import MAX_BYTES
-from booth.server.desk.knowledge import Knowledge, quote
-from booth.server.desk.line import Line
-from booth.server.desk.mind import Mind, RunFailure
-from booth.server.desk.sessions import Session, list_sessions, path_to
-from booth.server.desk.wording import Language, Refusal, language_of, say
+from booth.demo.desk import approvals, history, simple
+from booth.demo.desk.indexer import MAX_BYTES
+from booth.demo.desk.knowledge import Knowledge, quote
+from booth.demo.desk.line import Line
+from booth.demo.desk.mind import Mind, RunFailure
+from booth.demo.desk.sessions import Session, list_sessions, path_to
+from booth.demo.desk.wording import Language, Refusal, language_of, say
 from booth.server.visitors import visitor_of
 from booth.wire.errors import describe, error_body
 from booth.wire.simple import MAX_MESSAGE, Answer, Decision, Ingested

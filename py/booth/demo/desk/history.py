@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Any, cast
 from uuid import uuid4
 
-from booth.server.desk.sessions import Turn
-from booth.server.desk.wording import Language, say, shorten
+from booth.demo.desk.sessions import Turn
+from booth.demo.desk.wording import Language, say, shorten
 from booth.wire import simple
 from booth.wire.events import Event
 from booth.wire.messages import Message, ToolMessage, UserMessage, text_of

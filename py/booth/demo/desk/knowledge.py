@@ -9,9 +9,9 @@ from contextlib import closing
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, cast
 
-from booth.server.desk import database, indexer
-from booth.server.desk.relevance import parse_query
-from booth.server.desk.wording import Language, Refusal, say
+from booth.demo.desk import database, indexer
+from booth.demo.desk.relevance import parse_query
+from booth.demo.desk.wording import Language, Refusal, say
 from booth.wire.simple import Document, Ingested
 
 INDEX_SECONDS = 180

@@ -8,14 +8,14 @@ from typing import Annotated
 from pydantic import Field, TypeAdapter, ValidationError
 from starlette.requests import Request
 
-from booth.server.desk import approvals, database
-from booth.server.desk.intents import intent_of
-from booth.server.desk.knowledge import Knowledge
-from booth.server.desk.line import Line
-from booth.server.desk.provider import ProviderMind
-from booth.server.desk.routes import knowledge_routes, session_routes
-from booth.server.desk.scripted import ScriptedMind
-from booth.server.desk.tools import DATA_CARDS, seed_orders
+from booth.demo.desk import approvals, database
+from booth.demo.desk.intents import intent_of
+from booth.demo.desk.knowledge import Knowledge
+from booth.demo.desk.line import Line
+from booth.demo.desk.provider import ProviderMind
+from booth.demo.desk.routes import knowledge_routes, session_routes
+from booth.demo.desk.scripted import ScriptedMind
+from booth.demo.desk.tools import DATA_CARDS, seed_orders
 from booth.server.errors import SetupError
 from booth.settings import Wording
 from booth.wire.errors import describe

@@ -9,7 +9,7 @@ import re
 import time
 from datetime import UTC, datetime
 
-from booth.server.showcase.turn import Events, Turn, as_json, literal, new_call, new_id, result
+from booth.demo.showcase.turn import Events, Turn, as_json, literal, new_call, new_id, result
 from booth.wire.messages import Resume, RunInput, ToolCall
 
 PREFIX = "showcase:"

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from booth.server.desk.indexer import HAN, normalise, pairs
+from booth.demo.desk.indexer import HAN, normalise, pairs
 
 MAX_TERMS = 64
 

@@ -3,8 +3,8 @@
 import re
 from typing import Literal
 
-from booth.server.desk.mind import Routing
-from booth.server.desk.wording import language_of, say
+from booth.demo.desk.mind import Routing
+from booth.demo.desk.wording import language_of, say
 
 type Intent = Literal["human", "tickets", "ticket", "refund", "order", "orders", "knowledge"]
 

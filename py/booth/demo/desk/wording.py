@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-from booth.server.desk.indexer import HAN
+from booth.demo.desk.indexer import HAN
 
 type Language = Literal["en", "zh"]
 

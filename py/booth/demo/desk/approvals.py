@@ -8,10 +8,10 @@ from uuid import uuid4
 from pydantic import BaseModel, Field, StrictBool, ValidationError
 from pydantic_ai import DeferredToolResults, ToolApproved, ToolDenied
 
-from booth.server.desk.database import timestamp
-from booth.server.desk.mind import RunFailure
-from booth.server.desk.sessions import OWNED, Session, Turn
-from booth.server.desk.wording import Language, say
+from booth.demo.desk.database import timestamp
+from booth.demo.desk.mind import RunFailure
+from booth.demo.desk.sessions import OWNED, Session, Turn
+from booth.demo.desk.wording import Language, say
 from booth.wire.errors import describe
 from booth.wire.events import Event, Interrupt
 from booth.wire.messages import Resume

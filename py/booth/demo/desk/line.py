@@ -12,14 +12,14 @@ from uuid import uuid4
 from pydantic_ai.ui import NativeEvent
 from pydantic_ai.ui.ag_ui import AGUIAdapter
 
-from booth.server.desk import approvals, history
-from booth.server.desk.knowledge import Knowledge
-from booth.server.desk.mind import Mind, RunFailure
-from booth.server.desk.place import Place
-from booth.server.desk.provider import explain
-from booth.server.desk.sessions import Session, Turn, path_to
-from booth.server.desk.tools import AGENT, APPROVAL_QUESTION, Visit, create_ticket
-from booth.server.desk.wording import language_of, say, shorten
+from booth.demo.desk import approvals, history
+from booth.demo.desk.knowledge import Knowledge
+from booth.demo.desk.mind import Mind, RunFailure
+from booth.demo.desk.place import Place
+from booth.demo.desk.provider import explain
+from booth.demo.desk.sessions import Session, Turn, path_to
+from booth.demo.desk.tools import AGENT, APPROVAL_QUESTION, Visit, create_ticket
+from booth.demo.desk.wording import language_of, say, shorten
 from booth.wire.events import Event
 from booth.wire.messages import PROTOCOL_VERSION, RunInput
 

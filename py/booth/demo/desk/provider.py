@@ -12,10 +12,10 @@ from pydantic_ai.models import infer_model
 from pydantic_ai.profiles.openai import OpenAIModelProfile
 from pydantic_ai.providers import infer_provider_class
 
-from booth.server.desk.intents import route_by_words
-from booth.server.desk.knowledge import Passage
-from booth.server.desk.mind import Routing, RunFailure
-from booth.server.desk.wording import Language, language_of, say, shorten
+from booth.demo.desk.intents import route_by_words
+from booth.demo.desk.knowledge import Passage
+from booth.demo.desk.mind import Routing, RunFailure
+from booth.demo.desk.wording import Language, language_of, say, shorten
 from booth.server.errors import SetupError
 
 log = logging.getLogger("booth.desk")

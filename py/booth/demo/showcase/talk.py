@@ -1,6 +1,6 @@
 """Scenarios that are only words."""
 
-from booth.server.showcase.turn import Events, Turn, literal
+from booth.demo.showcase.turn import Events, Turn, literal
 from booth.wire.messages import MediaPart
 
 CODE = """```python

@@ -2,11 +2,11 @@
 
 from pydantic_ai import DeferredToolResults
 
-from booth.server.desk import approvals, history
-from booth.server.desk.mind import RunFailure
-from booth.server.desk.sessions import Session, Turn, follow
-from booth.server.desk.tools import TOOLS
-from booth.server.desk.wording import language_of, say
+from booth.demo.desk import approvals, history
+from booth.demo.desk.mind import RunFailure
+from booth.demo.desk.sessions import Session, Turn, follow
+from booth.demo.desk.tools import TOOLS
+from booth.demo.desk.wording import language_of, say
 from booth.wire.messages import Message, RunInput, ToolMessage, UserMessage
 
 

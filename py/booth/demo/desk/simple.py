@@ -6,10 +6,10 @@ from collections.abc import AsyncGenerator, Iterator
 from contextlib import aclosing
 from uuid import uuid4
 
-from booth.server.desk import approvals
-from booth.server.desk.history import Recorder
-from booth.server.desk.line import Line
-from booth.server.desk.sessions import Session
+from booth.demo.desk import approvals
+from booth.demo.desk.history import Recorder
+from booth.demo.desk.line import Line
+from booth.demo.desk.sessions import Session
 from booth.wire.events import Event, Interrupt
 from booth.wire.messages import Message, Resume, RunInput, text_of
 from booth.wire.simple import SimpleFrame, StepCall, StepFrame

@@ -6,9 +6,9 @@ from typing import Any
 
 from pydantic_ai import Agent, DeferredToolRequests, FunctionToolset, RunContext
 
-from booth.server.desk.database import timestamp
-from booth.server.desk.knowledge import Knowledge
-from booth.server.desk.wording import Language, say
+from booth.demo.desk.database import timestamp
+from booth.demo.desk.knowledge import Knowledge
+from booth.demo.desk.wording import Language, say
 from booth.settings import DataCard
 
 APPROVAL_QUESTION = ("Open this ticket?", "要创建这个工单吗？")
