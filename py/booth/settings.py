@@ -1,11 +1,11 @@
 """The page's run-time settings: `settings.json`, beside `index.html`."""
 
-from typing import Annotated, Literal, Required
+from typing import Annotated, Required
 
 from pydantic import ConfigDict, StringConstraints, TypeAdapter, ValidationError, with_config
 from typing_extensions import TypedDict
 
-type Dialect = Literal["agui", "simple"]
+type Dialect = str  # the name of one in `booth.wire.dialects`
 # One wording for every language, or one for each: {"en": ..., "zh": ...}.
 type Wording = str | dict[str, str]
 type Color = Annotated[str, StringConstraints(pattern=r"^#([0-9a-fA-F]{3}){1,2}$")]
@@ -19,6 +19,8 @@ class Agent(TypedDict, total=False):
     id: str  # tells apart the agents that one URL has served; conversations are kept by it
     name: Wording
     dialect: Dialect
+    model: str  # for a dialect whose requests name one
+    switchable: bool  # a conversation may move between the agents that say so
     gateway: bool  # a repeated request joins the run, so the page may reconnect
     scripted: bool  # no real model answers, and the page says so
     desk: str  # the folder that holds the desk's endpoints, such as "api/"
