@@ -8,6 +8,7 @@ from pyodide.ffi import JsException
 
 from booth.browser.platform.bridge import Js, new_id, recall, remember
 from booth.settings import Agent, Dialect, Settings
+from booth.view.words import Words
 from booth.wire.gateway import VISITOR_HEADER
 
 _LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
@@ -22,6 +23,10 @@ class Endpoint:
     desk: str  # the URL of the folder of the desk's endpoints, if there may be one
     is_vouched_for: bool  # by the site's owner, not only by a link
     home: str  # the chat line's URL: threads and credentials belong to it
+    id: str  # tells apart the agents that one URL has served
+    owner: str  # the signed-in user, if there is one: threads and credentials are theirs alone
+    name: str  # in the page's language
+    switchable: bool  # a conversation may move between the agents that say so
     line: str = "chat"
 
     @property
@@ -62,58 +67,92 @@ def link_with(**options: str) -> str:
     return str(url.href)
 
 
+def site_endpoints(settings: Settings) -> list[Endpoint]:
+    """The agents that the settings list, in their order."""
+    return [_endpoint(agent, settings) for agent in _site_agents(settings)]
+
+
 def chosen_endpoint(settings: Settings) -> Endpoint | None:
-    known = {url.href: a for a in settings.get("agents", []) if (url := parse_url(a["url"]))}
-    asked = option("agent")
-    if not (url := parse_url(asked) if asked else next(map(parse_url, known), None)):
+    """The agent that the page's address names, or else the site's first."""
+    agents = _site_agents(settings)
+    if asked := option("agent"):
+        if not (url := parse_url(asked)):
+            return None
+        agents = [each for each in agents if each["url"] == url.href] or [{"url": url.href}]
+    if not agents:
         return None
-    agent: Agent = known.get(url.href, {"url": url.href})
-    dialect: Dialect = agent.get("dialect", "agui")
-    desk = (
-        js.URL.new(agent["desk"].rstrip("/") + "/", js.location.href).href
-        if "desk" in agent
-        else ""
-    )
-    address, wanted = url.href, option("dialect")
-    if wanted == "simple" and dialect == "agui" and desk:
-        address = f"{desk}chat/stream"
+    agent, wanted = agents[0].copy(), option("dialect")
+    if wanted == "simple" and agent.get("dialect", "agui") == "agui" and "desk" in agent:
+        agent["url"] = f"{agent['desk']}chat/stream"
     if wanted in ("simple", "agui"):
-        dialect = "simple" if wanted == "simple" else "agui"
-    if dialect == "simple":
-        desk = desk or js.URL.new("../", address).href
-    origins = {js.location.origin, *(js.URL.new(each).origin for each in known)}
-    origins |= {o.origin for each in settings.get("trustedOrigins", []) if (o := parse_url(each))}
-    on_loopback = url.hostname in _LOOPBACK and js.location.hostname in _LOOPBACK
+        agent["dialect"] = wanted
+    return _endpoint(agent, settings)
+
+
+def _site_agents(settings: Settings) -> list[Agent]:
+    """With absolute URLs."""
+    agents: list[Agent] = []
+    for agent in settings.get("agents", []):
+        if url := parse_url(agent["url"]):
+            agents.append(agent | {"url": url.href})
+            if "desk" in agent:
+                agents[-1]["desk"] = js.URL.new(
+                    agent["desk"].rstrip("/") + "/", js.location.href
+                ).href
+    return agents
+
+
+def _endpoint(agent: Agent, settings: Settings) -> Endpoint:
+    url, dialect = agent["url"], agent.get("dialect", "agui")
     return Endpoint(
-        address,
+        url,
         dialect,
         is_gateway=dialect == "agui" and agent.get("gateway", False),
         is_scripted=agent.get("scripted", False),
-        desk=desk,
-        is_vouched_for=url.origin in origins or on_loopback,
-        home=address,
+        desk=agent.get("desk", js.URL.new("../", url).href if dialect == "simple" else ""),
+        is_vouched_for=_is_vouched_for(js.URL.new(url), settings),
+        home=url,
+        id=agent.get("id", ""),
+        owner=settings.get("owner", ""),
+        name=Words(js.document.documentElement.lang).choose(agent.get("name", url)),
+        switchable=agent.get("switchable", False),
     )
 
 
+def _is_vouched_for(url: Js, settings: Settings) -> bool:
+    listed = [agent["url"] for agent in settings.get("agents", [])]
+    trusted = map(parse_url, [js.location.href, *listed, *settings.get("trustedOrigins", [])])
+    on_loopback = url.hostname in _LOOPBACK and js.location.hostname in _LOOPBACK
+    return on_loopback or any(each and each.origin == url.origin for each in trusted)
+
+
 def is_trusted(endpoint: Endpoint) -> bool:
-    return endpoint.is_vouched_for or bool(recall(f"trusts {endpoint.home}"))
+    return endpoint.is_vouched_for or bool(recall(_key("trusts", endpoint.home, endpoint.owner)))
 
 
-def trust(url: str) -> None:
-    remember(f"trusts {url}", "yes")
+def trust(url: str, owner: str = "") -> None:
+    remember(_key("trusts", url, owner), "yes")
 
 
-def saved_headers(url: str) -> dict[str, str]:
-    headers: dict[str, str] = json.loads(recall(f"headers {url}", "sessionStorage") or "{}")
+def saved_headers(url: str, owner: str) -> dict[str, str]:
+    saved = recall(_key("headers", url, owner), "sessionStorage")
+    headers: dict[str, str] = json.loads(saved or "{}")
     return headers
 
 
-def save_headers(url: str, headers: dict[str, str]) -> None:
-    remember(f"headers {url}", json.dumps(saved_headers(url) | headers), "sessionStorage")
+def save_headers(url: str, headers: dict[str, str], owner: str = "") -> None:
+    """They stay in this tab, and go only to that agent, for that user."""
+    merged = saved_headers(url, owner) | headers
+    remember(_key("headers", url, owner), json.dumps(merged), "sessionStorage")
 
 
-def visitor_header() -> dict[str, str]:
+def visitor_header(owner: str) -> dict[str, str]:
     """A gateway on another origin gets no cookie, and tells visitors apart by this."""
-    if not recall("visitor"):
-        remember("visitor", new_id())
-    return {VISITOR_HEADER: recall("visitor") or new_id()}
+    key = _key("visitor", owner)
+    if not recall(key):
+        remember(key, new_id())
+    return {VISITOR_HEADER: recall(key) or new_id()}
+
+
+def _key(*parts: str) -> str:
+    return " ".join(filter(None, parts))

@@ -34,11 +34,11 @@ class Client:
         endpoint = self.endpoint
         headers = {"Accept-Language": js.document.documentElement.lang}
         if endpoint.is_gateway and endpoint.is_foreign:
-            headers |= visitor_header()
+            headers |= visitor_header(endpoint.owner)
         # The app's headers are its user's token, which a link must not be able to collect.
         if endpoint.is_vouched_for:
             headers |= await self._own_headers()
-        return headers | saved_headers(endpoint.home)
+        return headers | saved_headers(endpoint.home, endpoint.owner)
 
     async def fetch(self, url: str, headers: dict[str, str], **options: object) -> Js:
         """Raises JsException if no response comes."""
