@@ -1,6 +1,7 @@
 """Blocks as nodes. A block has the same shape whether it came at once or piece by piece."""
 
 import re
+from collections import Counter
 from collections.abc import Callable
 
 from markdown_it.common.utils import unescapeAll
@@ -17,6 +18,8 @@ from booth.markdown.work import Work
 from booth.markup import Box, Markup, attributes_of, h
 
 CODE = ("fence", "code_block")
+# A browser lays out every column of every row, however few cells the row has.
+MAX_COLUMNS = 100
 _TASK = re.compile(r"\[([ xX])\][ \t]+(?=\S)")
 _ALIGNMENTS = {
     (False, False): "",
@@ -44,11 +47,13 @@ class Builder:
             token.content = repair.without_table_head(token.content)
         if kind == "definition":
             if not self.is_draft:
-                self.prose.define(token.meta["id"], token.meta["url"], token.meta["title"])
+                self.prose.references.define(
+                    token.meta["id"], token.meta["url"], token.meta["title"]
+                )
         elif kind == "hr":
             parent.nodes.append(Markup("<hr>"))
         elif kind == "math":
-            self._place(parent, lambda: self._math(token.content, is_tip))
+            self._place(parent, token.content, lambda: self._math(token.content, is_tip))
         elif kind == "heading":
             self._heading(token, parent)
         elif _is_short_paragraph(token):
@@ -82,7 +87,7 @@ class Builder:
         alignments = _alignments(token)
 
         def add_row(row: str, is_tip: bool) -> None:
-            self._place(branch, lambda: self._row(row, alignments, "td", is_tip))
+            self._place(branch, row, lambda: self._row(row, alignments, "td", is_tip))
 
         for number, row in enumerate(rows, 1):
             add_row(row, is_tip and number == len(rows))
@@ -117,7 +122,9 @@ class Builder:
         )
         table = Branch(parent, "table", frame=lambda box: Box(box.key, "div", scroller, (box,)))
         head, alignments = token.info, _alignments(token)
-        self._place(table, lambda: f"<thead>{self._row(head, alignments, 'th', False)}</thead>")
+        self._place(
+            table, head, lambda: f"<thead>{self._row(head, alignments, 'th', False)}</thead>"
+        )
         return _TableBody(table, "tbody")
 
     def _fill(self, token: Token, branch: Branch, is_tip: bool) -> None:
@@ -133,28 +140,40 @@ class Builder:
             for child in children(token):
                 self.add(child, branch)
 
-    def _place(self, parent: Branch, draw: Callable[[], str]) -> None:
-        """Adds a leaf, to be drawn again when something that it lacked has come."""
-        index = len(parent.nodes)
-        parent.nodes.append(Markup(draw()))
-        if self._work.needs and not self.is_draft:
+    def _place(self, parent: Branch, text: str, draw: Callable[[], str]) -> None:
+        """Adds a leaf for `text`, to be drawn again when something that it lacked has come."""
+        if self.is_draft:
+            parent.nodes.append(Markup(draw()))
+            return
+        index, references = len(parent.nodes), self.prose.references
+        uses = references.count(text)
 
-            def redraw() -> None:
-                parent.replace(index, Markup(draw()))
-                self._work.retry(redraw)
-
+        def draw_leaf() -> Markup:
+            if uses:
+                references.uses = Counter(uses)
+            html = Markup(draw())
             self._work.retry(redraw)
+            return html
+
+        def redraw() -> None:
+            parent.replace(index, draw_leaf())
+
+        parent.nodes.append(draw_leaf())
 
     def _text(
         self, parent: Branch, token: Token, tag: str, attributes: str, lead: str = ""
     ) -> None:
         text, is_tip = token.content, token is self.tip
         self._place(
-            parent, lambda: f"<{tag}{attributes}>{lead}{self.prose.text(text, is_tip)}</{tag}>"
+            parent,
+            text,
+            lambda: f"<{tag}{attributes}>{lead}{self.prose.text(text, is_tip)}</{tag}>",
         )
 
     def _run(self, parent: Branch, text: str, is_tip: bool) -> None:
-        self._place(parent, lambda: f'<span class="run">{self.prose.run(text, is_tip)}</span>')
+        self._place(
+            parent, text, lambda: f'<span class="run">{self.prose.run(text, is_tip)}</span>'
+        )
 
     def _task(self, item: Token) -> tuple[str, str]:
         """An item's attributes and checkbox. Takes `[x]` off its text."""
@@ -177,7 +196,9 @@ class Builder:
             html = self.prose.text(text, is_tip and number == len(texts))
             cell = tag if html else "td"  # an empty cell heads nothing
             out.append(f"<{cell}{alignments[number - 1]}>{html}</{cell}>")
-        return "".join(out) + "<td></td>" * (width - len(texts)) + "</tr>"
+        if missing := width - len(texts):  # as one cell, so that no row has more than its text
+            out.append(f'<td colspan="{missing}"></td>' if missing > 1 else "<td></td>")
+        return "".join(out) + "</tr>"
 
     def _math(self, text: str, is_tip: bool) -> str:
         source, closer, after = text[2:].partition("$$" if text[0] == "$" else "\\]")
@@ -196,7 +217,8 @@ class _TableBody(Branch):
 
 
 def _alignments(table: Token) -> list[str]:
-    return [_ALIGNMENTS[rule[0] == ":", rule[-1] == ":"] for rule in cells(table.markup)]
+    rules = cells(table.markup)[:MAX_COLUMNS]
+    return [_ALIGNMENTS[rule[0] == ":", rule[-1] == ":"] for rule in rules]
 
 
 def _element_of(token: Token) -> tuple[str, str]:

@@ -181,7 +181,7 @@ class _Parser(ParserInline):
         return tokens
 
 
-_GRAMMAR = Grammar("js-default")
+_GRAMMAR = Grammar("js-default", {"store_labels": True})
 _GRAMMAR.inline = _Parser()
 
 

@@ -9,6 +9,7 @@ from latex2mathml.converter import convert_to_element
 MAX_LENGTH = 4000
 MAX_DEPTH = 24  # of braces and environments; the converter recurses
 MAX_COMMANDS = 400
+MAX_COLUMNS = 50
 
 _TAGS = frozenset(
     """math menclose mfrac mi mn mo mover mpadded mphantom mroot mrow mspace msqrt mstyle msub
@@ -29,7 +30,10 @@ _ATTRIBUTES = {
         _LENGTH,
     ),
 }
-_MACRO = re.compile(r"\\(?:[gex]?def|let|(?:re)?new(?:command|environment)|DeclareMathOperator)\b")
+# Not `\b` at the end: `\def1{11}` is a definition too.
+_MACRO = re.compile(
+    r"\\(?:[gex]?def|let|(?:re)?new(?:command|environment)|DeclareMathOperator)(?![A-Za-z])"
+)
 _NESTING = re.compile(r"(\{|\\begin\b|\\left\b)|\}|\\end\b|\\right\b")
 # The converter knows these only by another name, and would print their `&`.
 _ALIGNED = re.compile(r"\\(begin|end)\{(?:aligned|gathered|gather\*?|eqnarray\*?)\}")
@@ -38,7 +42,7 @@ _UNKNOWN_COMMAND = re.compile(r"\\[A-Za-z]+")
 
 def to_mathml(source: str, is_block: bool) -> str | None:
     """None if it cannot be drawn. Macros are refused: a few lines of them expand without end."""
-    if len(source) > MAX_LENGTH or _MACRO.search(source) or _too_deep(source):
+    if len(source) > MAX_LENGTH or _MACRO.search(source) or _too_complex(source):
         return None
     source = _ALIGNED.sub(r"\\\1{align*}", source)
     try:
@@ -47,13 +51,14 @@ def to_mathml(source: str, is_block: bool) -> str | None:
         return None
 
 
-def _too_deep(source: str) -> bool:
+def _too_complex(source: str) -> bool:
     depth = 0
     for mark in _NESTING.finditer(source):
         depth = depth + 1 if mark[1] else max(0, depth - 1)
         if depth > MAX_DEPTH:
             return True
-    return source.count("\\") > MAX_COMMANDS
+    # Each `\sideset` writes its operand twice, so nested ones double the output.
+    return source.count("\\") > MAX_COMMANDS or source.count("\\sideset") > 2
 
 
 def _rebuild(element: Element) -> str:
@@ -61,6 +66,8 @@ def _rebuild(element: Element) -> str:
     text = unescape(element.text or "")  # the converter writes symbols as entities
     if tag == "mi" and _UNKNOWN_COMMAND.fullmatch(text):
         raise ValueError(f"unknown command {text}")
+    if tag == "mtr" and len(element) > MAX_COLUMNS:
+        raise ValueError("too many columns")
     attributes = "".join(
         f' {name}="{value}"'
         for name, value in element.attrib.items()

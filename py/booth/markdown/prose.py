@@ -7,6 +7,7 @@ from markdown_it.token import Token
 from booth.markdown import links, repair
 from booth.markdown.inline import is_plain, parse_inline
 from booth.markdown.options import Options
+from booth.markdown.references import References
 from booth.markdown.runs import split_runs
 from booth.markdown.work import Work
 
@@ -20,22 +21,11 @@ class Prose:
 
     def __init__(self, options: Options, work: Work) -> None:
         self.has_time = False  # for converting math
+        self.references = References(work)
         self._options = options
         self._work = work
-        self._definitions: dict[str, dict[str, str]] = {}
         self._formulas: dict[tuple[str, bool], str | None] = {}
         self._recent: dict[str, str] = {}
-
-    def define(self, label: str, url: str, title: str) -> None:
-        if label not in self._definitions:
-            self._definitions[label] = {"href": url, "title": title}
-            self._work.meet(("definition", label))
-
-    def get(self, label: str, default: None, /) -> dict[str, str] | None:
-        """markdown-it looks link definitions up here."""
-        if label not in self._definitions:
-            self._work.needs.add(("definition", label))
-        return self._definitions.get(label)
 
     def text(self, text: str, is_tip: bool = False) -> str:
         runs, rest = split_runs(text)
@@ -46,11 +36,14 @@ class Prose:
         if is_plain(text):
             return escape(text, False)
         if is_tip:
-            return self._html(parse_inline(repair.without_last_marks(text), self, True).tokens)
+            text = repair.without_last_marks(text)
+            return self._html(parse_inline(text, self.references, True).tokens)
         html = self._recent.get(text)
         if html is None:
-            html = self._html(parse_inline(text, self).tokens)
-            if not self._work.needs:
+            tokens = parse_inline(text, self.references).tokens
+            html = self._html(tokens)
+            # What a reference becomes depends on how often it was used before.
+            if not self._work.needs and not ("[" in text and any(each.meta for each in tokens)):
                 if len(self._recent) >= _RECENT:
                     self._recent.clear()
                 self._recent[text] = html
@@ -76,7 +69,7 @@ class Prose:
                 out.append(escape(token.content, False))
             elif kind == "link_open":
                 url = str(token.attrs["href"])
-                url = url if links.may_link(url) and not anchors else ""
+                url = url if not anchors and self._may_copy(token) and links.may_link(url) else ""
                 out.append(url and links.link_tag(url, str(token.attrs.get("title", ""))))
                 anchors.append((len(out), url))
             elif kind == "link_close":
@@ -88,7 +81,8 @@ class Prose:
                     buttons = ""
             elif kind == "image":
                 alt = "".join(part.content or _gap(part) for part in token.children or ())
-                html = self._image(token, alt or (anchors[0][1] if anchors else ""))
+                starts_link = bool(anchors) and anchors[0][0] == len(out)
+                html = self._image(token, alt or (anchors[0][1] if starts_link else ""))
                 if anchors and html.startswith("<button"):
                     html, buttons = escape(alt), buttons + html
                 out.append(html)
@@ -108,7 +102,12 @@ class Prose:
                 out.append(_BREAKS[kind])
         return "".join(out)
 
+    def _may_copy(self, token: Token) -> bool:
+        return "label" not in token.meta or self.references.use(token.meta["label"])
+
     def _image(self, token: Token, alt: str) -> str:
+        if not self._may_copy(token):
+            return escape(alt or token.meta["label"])
         url = str(token.attrs["src"])
         html = links.image(url, alt, self._options, str(token.attrs.get("title", "")))
         if html.startswith("<button"):

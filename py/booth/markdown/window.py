@@ -67,6 +67,7 @@ class Window:
         branches: list[Branch] = [self._root, *(token.meta["branch"] for token in self._path)]
         marks = [(branch, len(branch.nodes), branch.pending) for branch in branches]
         builder.is_draft, builder.tip = True, None
+        builder.prose.references.uses.clear()
         builder.add(self._copy(self._rest), self._root)
         builder.is_draft, builder.outline = False, outline
         nodes = tuple(self._root.nodes)
