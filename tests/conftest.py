@@ -1,10 +1,24 @@
 import os
-import shutil
 
 import pytest
 from playwright.sync_api import sync_playwright
 
+from booth.site import ensure_site
+from support import programs
+
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+
+collect_ignore = ["frameworks"]  # unless named, as by `tests/run --frameworks`
+
+
+def pytest_configure():
+    programs.terminal = os.fdopen(os.dup(2), "w")  # pytest is not capturing at this moment
+
+
+@pytest.fixture(scope="session")
+def built_site():
+    """Builds the site now, since a first build takes longer than a request may."""
+    return ensure_site()
 
 
 @pytest.fixture(scope="session")
@@ -14,10 +28,9 @@ def playwright():
 
 
 @pytest.fixture(scope="session")
-def browser(playwright):
-    path = os.environ.get("BOOTH_CHROMIUM") or shutil.which("chromium")
+def browser(playwright, built_site):
     # Optimising WebAssembly costs each page over a second of processor time, and tests are short.
     flags = [*QUIET, "--disable-gpu", "--js-flags=--liftoff-only"]
-    chromium = playwright.chromium.launch(executable_path=path, args=flags)
+    chromium = playwright.chromium.launch(executable_path=programs.chromium(), args=flags)
     yield chromium
     chromium.close()

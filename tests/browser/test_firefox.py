@@ -1,31 +1,21 @@
 import json
-import os
-import shutil
 from pathlib import Path
 
-import pytest
-
-from support.firefox import ENTER, launch_firefox
+from support.firefox import launch_firefox
 from support.puppet import FINISHED, STARTED, called, closing, delta, opening
 from support.servers import BoothProcess
+from support.webdriver import ENTER, IDLE, text_of
 
 APP = Path(__file__).parents[2] / "docs/examples/bill/app.py"
-PROGRAM = os.environ.get("BOOTH_FIREFOX") or shutil.which("firefox-esr")
-IDLE = "document.documentElement.dataset.run === 'idle'"
 
 
-def text_of(selector):
-    return f"document.querySelector('{selector}')?.textContent"
-
-
-@pytest.mark.skipif(not PROGRAM, reason="needs Firefox: set BOOTH_FIREFOX")
 def test_firefox_streams_runs_a_python_tool_and_keeps_the_thread(puppet, tmp_path):
     with (
         BoothProcess("--agent", puppet.url, "--app", APP) as server,
-        launch_firefox(PROGRAM, tmp_path) as firefox,
+        launch_firefox(tmp_path) as firefox,
     ):
-        firefox.command("Navigate", url=server.url)
-        firefox.until(IDLE)
+        firefox.open(server.url)
+        firefox.started()
         start, arguments, end = called("split_bill", {})
         call = puppet.reply().send(STARTED, start, {**arguments, "delta": '{"total": 84, '})
         reply = puppet.reply().send(STARTED, opening(), delta("You **each"))
@@ -38,7 +28,7 @@ def test_firefox_streams_runs_a_python_tool_and_keeps_the_thread(puppet, tmp_pat
         assert thread["outcome"] == "success"
         assert puppet.requests[1]["messages"][-1]["content"] == "$28.00 each"
 
-        firefox.command("Refresh")
+        firefox.reload()
         answer = firefox.until(f"{IDLE} && {text_of('[data-role=assistant]')}")
         assert answer == "You each pay 二十八."
         assert firefox.until(text_of(".card button")) == "Add a 15% tip"

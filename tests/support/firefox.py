@@ -6,15 +6,16 @@ import subprocess
 import time
 from contextlib import contextmanager
 
-PATIENCE = 120  # seconds
-ENTER = "\ue007"
+from support import programs
+from support.webdriver import PATIENCE, WebDriver
+
 PREFERENCES = {
     "marionette.port": 0,
     "network.dns.disabled": True,  # tests go by address, and the browser calls nobody else
 }
 
 
-class Firefox:
+class Firefox(WebDriver):
     def __init__(self, stream):
         self._stream = stream
         self._read()  # its greeting
@@ -34,27 +35,31 @@ class Firefox:
         assert not error, error
         return result and result.get("value")
 
-    def until(self, expression):
-        """Its value, once that is truthy."""
-        script = f"""
-            const done = arguments[0], look = () => {{
-                const value = {expression};
-                value ? done(value) : setTimeout(look, 20);
-            }};
-            look();
-        """
+    def open(self, url):
+        self.command("Navigate", url=url)
+
+    def reload(self):
+        self.command("Refresh")
+
+    def run_async(self, script):
         return self.command("ExecuteAsyncScript", script=script, args=[])
 
     def type(self, selector, text):
-        (element,) = self.command("FindElement", using="css selector", value=selector).values()
-        self.command("ElementSendKeys", id=element, text=text)
+        self.command("ElementSendKeys", id=self._element(selector), text=text)
+
+    def click(self, selector):
+        self.command("ElementClick", id=self._element(selector))
+
+    def _element(self, selector):
+        (id,) = self.command("FindElement", using="css selector", value=selector).values()
+        return id
 
 
 @contextmanager
-def launch_firefox(program, profile):
+def launch_firefox(profile):
     lines = (f'user_pref("{name}", {json.dumps(value)});\n' for name, value in PREFERENCES.items())
     (profile / "user.js").write_text("".join(lines))
-    command = program, "--headless", "--marionette", "--no-remote", "--profile", profile
+    command = programs.firefox(), "--headless", "--marionette", "--no-remote", "--profile", profile
     with subprocess.Popen(command) as process:
         try:
             port, deadline = profile / "MarionetteActivePort", time.monotonic() + PATIENCE
