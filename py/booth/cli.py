@@ -5,6 +5,12 @@ import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from socket import socket
+
+    from booth.server import Target
 
 ENVIRONMENT = """environment:
   BOOTH_TOKEN            what visitors must present; set it behind any proxy or tunnel
@@ -44,11 +50,17 @@ def _parser() -> argparse.ArgumentParser:
         "serve",
         help="serve the page and the run gateway",
         description="Serves the page, and a gateway that keeps runs going when the browser leaves."
-        "\nWith neither --agent nor --model, a scripted agent answers offline.",
+        "\nWith no target and no --model, a scripted agent answers offline.",
         epilog=ENVIRONMENT,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    serve.set_defaults(command=_serve)
+    serve.set_defaults(command=_serve, open_targets=_open_agents)
+    serve.add_argument(
+        "targets",
+        nargs="*",
+        metavar="TARGET",
+        help="MODULE:NAME, FILE.py:NAME or a URL; LABEL=TARGET names it",
+    )
     serve.add_argument("--port", type=int, metavar="N", help="default 8000; 0 takes any free one")
     serve.add_argument("--host", default="127.0.0.1", metavar="H", help="default 127.0.0.1")
     serve.add_argument(
@@ -61,6 +73,11 @@ def _parser() -> argparse.ArgumentParser:
     backend = serve.add_mutually_exclusive_group()
     backend.add_argument("--agent", metavar="URL", help="relay to this AG-UI endpoint")
     backend.add_argument("--model", metavar="NAME", help="the desk's model; default a scripted one")
+    serve.add_argument(
+        "--embeddings",
+        metavar="NAME",
+        help="add semantic search to the desk: a Sentence Transformers model's name or folder",
+    )
     serve.add_argument("--redis", metavar="URL", help="log runs in Redis, for several processes")
 
     build = commands.add_parser("build", help="write the static site, for any file host")
@@ -90,31 +107,57 @@ def _parser() -> argparse.ArgumentParser:
 
 def _serve(arguments: argparse.Namespace) -> int:
     from booth.server.errors import SetupError
-    from booth.server.guard import is_loopback
-    from booth.server.listen import bind, serve
-    from booth.server.page import Customization
-    from booth.server.standalone import Options, Standalone
-    from booth.site import BuildError, ensure_site
+    from booth.server.listen import bind
 
-    is_selftest = os.environ.get("SELFTEST") == "1"
-    usual_port = 0 if is_selftest else 8000
-    custom = Customization(arguments.settings, arguments.app, arguments.package)
-    debug = arguments.checkout and is_loopback(arguments.host)
-    options = Options(
-        arguments.agent, arguments.model, arguments.redis, arguments.data, custom, debug
-    )
+    usual_port = 0 if os.environ.get("SELFTEST") == "1" else 8000
     try:
         port = usual_port if arguments.port is None else arguments.port
         with bind(arguments.host, port) as listener:
-            standalone = Standalone(options)
-            custom.extras({})
-            try:
-                ensure_site()
-            except BuildError as error:  # the page says so too, until an edit mends it
-                _fail(error)
-            return 0 if serve(standalone, listener, is_selftest) else 1
+            return _run_server(arguments, listener)
+    except SetupError as error:
+        return _fail(error)
+
+
+def _run_server(arguments: argparse.Namespace, listener: socket) -> int:
+    from booth.server.app import Service
+    from booth.server.config import read_config
+    from booth.server.errors import SetupError
+    from booth.server.faults import Fault
+    from booth.server.guard import is_loopback
+    from booth.server.listen import serve
+    from booth.server.page import Customization
+    from booth.server.targets import targets_of
+    from booth.site import BuildError, ensure_site
+
+    try:
+        custom = Customization(arguments.settings, arguments.app, arguments.package)
+        config, fault = read_config({}), Fault(os.environ.get("INJECT", ""))
+        custom.extras({})  # a mistake in these shows before the agent's slow imports
+        targets = targets_of(arguments.open_targets(arguments))
+        debug = arguments.checkout and is_loopback(arguments.host)
+        service = Service(targets, config, custom, None, arguments.redis, fault, debug)
+        try:
+            ensure_site()
+        except BuildError as error:  # the page says so too, until an edit mends it
+            _fail(error)
+        return 0 if serve(service, listener, os.environ.get("SELFTEST") == "1") else 1
     except (SetupError, BuildError) as error:
         return _fail(error)
+
+
+def _open_agents(arguments: argparse.Namespace) -> list[Target]:
+    from booth.server import SetupError, Target
+    from booth.server.agents.loading import load_targets, parse_target
+
+    if not (arguments.targets or arguments.agent):
+        from booth.demo.target import open_demo
+
+        model = None if os.environ.get("MOCK") == "1" else arguments.model
+        return [open_demo(arguments.data, model, arguments.embeddings)]
+    if arguments.model:
+        raise SetupError("--model is the desk's model, so it cannot go with a target.")
+    targets = load_targets([parse_target(each) for each in arguments.targets])
+    return [*targets, Target(arguments.agent)] if arguments.agent else targets
 
 
 def _build(arguments: argparse.Namespace) -> int:
@@ -148,7 +191,10 @@ def _fault_in_public_url(text: str) -> str | None:
     if "@" in url.netloc:
         return "holds a password, which every visitor could read."
     is_absolute = url.scheme in ("http", "https") and url.hostname
-    is_path = not url.scheme and ":" not in url.path.partition("/")[0]
+    # `example.com/agent` and `localhost/agent` are hosts with no scheme, and `api/agent` is a path.
+    first = url.path.partition("/")[0]
+    is_host = first == "localhost" or ":" in first or "." in first.strip(".")
+    is_path = not (url.scheme or url.netloc or is_host)
     return None if is_absolute or is_path else wrong
 
 

@@ -8,17 +8,9 @@ from uuid import uuid4
 import httpx
 from ag_ui.core import Event
 from pydantic import TypeAdapter
-from starlette.applications import Starlette
-from starlette.middleware import Middleware
-from starlette.routing import Mount
 
 from booth.demo.desk import Desk
-from booth.server.app import open_store
-from booth.server.gateway.endpoint import Gateway
-from booth.server.gateway.sources import in_process
-from booth.server.guard import Guard, access_from_environment
-from booth.server.limits import Limits
-from booth.server.visitors import is_trusted
+from booth.server import Target, create_app, is_trusted
 from booth.wire.simple import SimpleFrame
 from support.servers import serve_asgi
 
@@ -30,14 +22,11 @@ SIMPLE_FRAME = TypeAdapter(SimpleFrame)
 @contextmanager
 def serve_desk(data, model=None):
     desk = Desk(data, model, is_trusted)
-    gateway = Gateway(open_store(None, Limits()), Limits())
-    routes = [
-        *gateway.routes("/chat/agent", in_process(desk.chat)),
-        *gateway.routes("/service/agent", in_process(desk.service)),
-        *desk.routes,
-    ]
-    guard = Middleware(Guard, access_from_environment(spends=False, identify=None))
-    app = Starlette(routes=[Mount("/api", routes=routes)], middleware=[guard])
+    endpoints = {"chat": desk.chat, "service": desk.service}
+    target = Target(
+        desk.chat, endpoints=endpoints, routes=desk.routes, is_free=True, separates_visitors=True
+    )
+    app = create_app(target, identify=None)
     with closing(desk), serve_asgi(app) as url:
         yield url
 

@@ -1,5 +1,3 @@
-import os
-import shutil
 import socket
 import subprocess
 from contextlib import ExitStack, contextmanager
@@ -8,13 +6,13 @@ import pytest
 
 from booth.server import Limits, create_app
 from server.rig import Upstream, Visitor
+from support import programs
 from support.servers import serve_asgi
 
 
 @contextmanager
 def _redis_server(folder):
-    binary = os.environ.get("BOOTH_REDIS_SERVER") or shutil.which("redis-server")
-    assert binary, "Install redis-server, or name one in BOOTH_REDIS_SERVER; tests/run does."
+    binary = programs.redis_server()
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     command = [binary, "--bind", "127.0.0.1", "--port", str(port), "--save", ""]

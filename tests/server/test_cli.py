@@ -55,7 +55,13 @@ def test_the_scripted_desk_and_the_showcase_share_one_endpoint():
     with BoothProcess() as booth, Visitor(booth.url) as visitor:
         settings = visitor.get("settings.json").json()
         assert settings["agents"] == [
-            {"url": "api/agent", "gateway": True, "scripted": True, "desk": "api/"}
+            {
+                "url": "api/agent",
+                "id": "473826a368ab7f90",
+                "gateway": True,
+                "scripted": True,
+                "desk": "api/",
+            }
         ]
         assert "debug" not in settings
 
@@ -89,6 +95,9 @@ def test_the_scripted_desk_and_the_showcase_share_one_endpoint():
         ("build out --agent https://me:secret@agent.example", "password"),
         ("build out --agent localhost:9000/run", "must be a URL"),
         ("build out --agent 127.0.0.1:9000", "must be a URL"),
+        ("build out --agent example.com/agent", "must be a URL"),
+        ("build out --agent localhost/agent", "must be a URL"),
+        ("build out --agent //example.com/agent", "must be a URL"),
         ("build out --agent http://[", "must be a URL"),
         (f"serve --port 0 --data {os.devnull}", "--data"),
         ("replay missing.sse", "missing.sse: No such file"),

@@ -5,9 +5,11 @@ import json
 import pytest
 
 from booth.chat.replay import replay
-from booth.server import page, selftest
+from booth.server import Target, page, selftest
+from booth.server.app import Service
+from booth.server.config import read_config
+from booth.server.faults import Fault
 from booth.server.page import Customization
-from booth.server.standalone import Options, Standalone
 from booth.wire.sse import SseParser
 from server.rig import Visitor, run_input
 from support.coroutines import finish
@@ -26,11 +28,12 @@ ANSWER = [
 
 
 @pytest.fixture
-def broken(upstream, stack, monkeypatch, tmp_path):
+def broken(upstream, stack):
     def start(kind):
-        monkeypatch.setenv("INJECT", kind)
         upstream.end(*(json.dumps(event, ensure_ascii=False) for event in ANSWER))
-        app = Standalone(Options(upstream.url, None, None, tmp_path, Customization(), False)).app
+        app = Service(
+            [Target(upstream.url)], read_config({}), Customization(), fault=Fault(kind)
+        ).app
         return stack.enter_context(Visitor(stack.enter_context(serve_asgi(app))))
 
     return start

@@ -148,6 +148,7 @@ def test_frames_that_come_with_the_head_and_the_break_are_kept(gateway, store):
 
 def test_runs_that_write_at_once_keep_their_own_frames_when_one_is_stopped(gateway, store):
     async def agent(run, visitor):
+        yield json.loads(STARTED)
         for number in itertools.count() if run["runId"] == "endless" else range(100):
             yield {"type": "CUSTOM", "name": run["runId"], "value": number}
             await asyncio.sleep(0.001)
@@ -162,8 +163,8 @@ def test_runs_that_write_at_once_keep_their_own_frames_when_one_is_stopped(gatew
         visitor.stop("endless")
         seen += endless
         for run, answer in answers.items():
-            expected = [(number + 1, "CUSTOM", run, number) for number in range(100)]
-            assert events(frames_of(answer.result())) == expected
+            expected = [(number + 2, "CUSTOM", run, number) for number in range(100)]
+            assert events(frames_of(answer.result()))[1:] == expected
     assert error_code(seen) == "booth.stopped"
     assert frames_of(visitor.run("endless", after=0)) == seen
 
@@ -257,6 +258,7 @@ def test_stop_cancels_an_agent_in_this_process(gateway):
 
     visitor = gateway(agent=agent)
     with visitor.watch() as frames:
+        assert next(frames).data == STARTED
         assert json.loads(next(frames).data) == {"type": "CUSTOM", "name": "r", "value": "\ud83d"}
         visitor.stop()
         assert cancelled.wait(3)

@@ -1,6 +1,7 @@
 """Serving the site's files, from a small folder that stands for a build."""
 
 import gzip
+from unittest.mock import ANY
 
 import pytest
 
@@ -42,6 +43,13 @@ def test_assets_are_immutable_and_come_in_an_accepted_encoding(visitor):
         assert visitor.get(path).status_code == 404
 
 
+def test_an_asset_in_a_folder_is_unpacked_if_it_has_only_a_compressed_copy(visitor, site):
+    (site / "assets/lib.2b").mkdir()
+    (site / "assets/lib.2b/core.js.gz").write_bytes(gzip.compress(b"code"))
+    asset = visitor.get("assets/lib.2b/core.js", headers={"Accept-Encoding": "identity"})
+    assert (asset.content, asset.headers.get("content-encoding")) == (b"code", None)
+
+
 def test_the_page_is_revalidated_so_an_edit_shows(visitor, site):
     first = visitor.get("")
     assert "no-cache" in first.headers["cache-control"] and first.cookies["booth_visitor"]
@@ -62,7 +70,7 @@ def test_a_failed_build_shows_as_plain_text(visitor, monkeypatch):
 
 
 def test_the_owners_files_are_read_anew_and_override_by_key(visitor, tmp_path):
-    agents = [{"url": "api/agent", "gateway": True}]
+    agents = [{"url": "api/agent", "id": ANY, "gateway": True}]
     assert visitor.get("settings.json").json() == {
         "agents": agents,
         "title": "One",

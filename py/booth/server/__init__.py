@@ -1,6 +1,17 @@
-"""The site, the run gateway and the built-in agents. CPython only."""
+"""The site, the run gateway and the adapters for agents. CPython only."""
 
 from booth.server.app import create_app
+from booth.server.errors import SetupError
 from booth.server.limits import Limits
+from booth.server.targets import Target
+from booth.server.visitors import current_user, is_trusted, visitor_of
 
-__all__ = ["Limits", "create_app"]
+__all__ = [
+    "Limits",
+    "SetupError",
+    "Target",
+    "create_app",
+    "current_user",
+    "is_trusted",
+    "visitor_of",
+]

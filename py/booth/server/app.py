@@ -1,74 +1,141 @@
 """Puts the page, the gateway and the guard together as one ASGI app."""
 
+import inspect
 import os
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Unpack
 
 from starlette.applications import Starlette
 from starlette.middleware import Middleware
 from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
-from starlette.routing import Mount, Route
+from starlette.routing import BaseRoute, Mount, Route
 
-from booth.server.agents import Agent
+from booth.server.agents.adapters import adapt
+from booth.server.config import Config, Options, read_config
 from booth.server.errors import Refusal, SetupError
+from booth.server.faults import Fault
 from booth.server.gateway.embedded import EmbeddedStore
 from booth.server.gateway.endpoint import Gateway
 from booth.server.gateway.sources import Source, in_process, with_private_threads
 from booth.server.gateway.store import Store
-from booth.server.guard import Access, Guard, Identify, access_from_environment
-from booth.server.limits import Limits, limits_from_environment
+from booth.server.guard import Access, Guard, Identify
+from booth.server.limits import Limits
 from booth.server.page import Customization, Page
+from booth.server.targets import Target, page_defaults, path_of, targets_of
 from booth.settings import Settings
 from booth.wire.gateway import GATEWAY_HEADER
 
-RELAYED: Settings = {"agents": [{"url": "api/agent", "gateway": True}]}
-
 
 def create_app(
-    agent: str | Agent,
+    agent: object,
     *,
     identify: Identify | None,
     settings: Settings | str | os.PathLike[str] | None = None,
     app: str | os.PathLike[str] | None = None,
     packages: Sequence[str] = (),
     redis: str | None = None,
-    limits: Limits | None = None,
+    **options: Unpack[Options],
 ) -> Starlette:
     """The page and the gateway, to mount under any prefix.
 
-    `agent` is the URL of an AG-UI endpoint, or an async generator function of the request and the
-    visitor's id. `identify` returns the signed-in user's id, or None to refuse the request; it has
-    no default because the host app's `dependencies=` do not cover a mount. With `identify=None`,
-    runs need `BOOTH_TOKEN`, or must come straight from this machine if that is not set.
+    `agent` is the URL of an AG-UI endpoint, a function or generator of the request, a Pydantic AI
+    or Agno agent, or a compiled LangGraph graph. A list of them, or a dict by name, gives a picker.
+
+    `identify` returns the signed-in user's id, or None to refuse the request; it has no default
+    because the host app's `dependencies=` do not cover a mount. With `identify=None`, runs need
+    the token, or must come straight from this machine if there is none.
+
+    `options` stand in for the `BOOTH_*` variables: `token=` for `BOOTH_TOKEN`, and so on.
     """
-    limits = limits or limits_from_environment()
-    access = access_from_environment(spends=True, identify=identify)
     custom = Customization(
         Path(settings) if isinstance(settings, str | os.PathLike) else settings,
         Path(app) if app else None,
         packages,
     )
-    gateway = Gateway(open_store(redis, limits), limits)
-    api = gateway.routes("/agent", owners_agent(agent, access, limits))
-    return assemble(gateway, api, access, Page(RELAYED, custom))
+    return Service(targets_of(agent), read_config(options), custom, identify, redis).app
 
 
-def owners_agent(agent: str | Agent, access: Access, limits: Limits) -> Source:
-    source: Source
-    if isinstance(agent, str):
-        from booth.server.gateway.relay import Relay  # its HTTP client is slow to import
+class Service:
+    """The app, and the parts of it that a process needs to start and stop."""
 
-        source = Relay(agent, access, limits)
-    else:
-        source = in_process(agent)
-    return with_private_threads(source) if access.private_threads else source
+    def __init__(
+        self,
+        targets: Sequence[Target],
+        config: Config,
+        custom: Customization,
+        identify: Identify | None = None,
+        redis: str | None = None,
+        fault: Fault | None = None,
+        debug: bool = False,
+    ) -> None:
+        self._targets = targets
+        self.access = Access(config, identify, is_free=all(each.is_free for each in targets))
+        self.gateway = Gateway(_open_store(redis, config.limits), config.limits)
+        api = [route for each in targets for route in self._routes(each, fault or Fault(""))]
+        page = Page(page_defaults(targets) | ({"debug": True} if debug else {}), custom)
+        cors = Middleware(
+            CORSMiddleware,
+            allow_origins=config.origins,
+            allow_methods=["*"],
+            allow_headers=["*"],
+            expose_headers=[GATEWAY_HEADER, "Retry-After"],
+        )
+        guard = Middleware(Guard, self.access, [each.public_id for each in targets])
+        self.app = Starlette(
+            routes=[Route("/api/health", self._health), Mount("/api", routes=api), *page.routes()],
+            middleware=[cors, guard] if config.origins else [guard],
+            exception_handlers={Refusal: _refuse, ClientDisconnect: _client_left},
+            lifespan=self._lifespan,
+        )
+
+    def _routes(self, target: Target, fault: Fault) -> list[BaseRoute]:
+        source = fault.source(self._source(target, target.agent))
+        routes = self.gateway.routes(path_of(target, self._targets), source, fault.writes)
+        for name, agent in target.endpoints.items():
+            routes += self.gateway.routes(f"/{name}/agent", self._source(target, agent))
+        return [*routes, *target.routes]
+
+    def _source(self, target: Target, agent: object) -> Source:
+        config, is_multiuser = self.access.config, self.access.is_multiuser
+        source: Source
+        if isinstance(agent, str):
+            from booth.server.gateway.relay import Relay  # its HTTP client is slow to import
+
+            source = Relay(agent, config)
+        else:
+            source = in_process(adapt(agent), is_multiuser)
+        if is_multiuser and not (config.shared_threads or target.separates_visitors):
+            return with_private_threads(source)
+        return source
+
+    async def _health(self, _: Request) -> Response:
+        await self.gateway.store.check()
+        return JSONResponse({"status": "ok"})
+
+    @asynccontextmanager
+    async def _lifespan(self, _: Starlette) -> AsyncIterator[None]:
+        """A mounted app gets none, and then the event loop's end cancels its runs."""
+        async with AsyncExitStack() as stack:
+            for target in self._targets:
+                if target.start:
+                    await target.start()
+                if target.close:
+                    stack.push_async_callback(_call, target.close)
+            stack.push_async_callback(self.gateway.close)
+            yield
 
 
-def open_store(redis: str | None, limits: Limits) -> Store:
+async def _call(function: Callable[[], object]) -> None:
+    if inspect.isawaitable(result := function()):
+        await result
+
+
+def _open_store(redis: str | None, limits: Limits) -> Store:
     if redis is None:
         return EmbeddedStore(limits)
     if not find_spec("redis"):
@@ -78,40 +145,10 @@ def open_store(redis: str | None, limits: Limits) -> Store:
     return RedisStore(redis, limits)
 
 
-def assemble(gateway: Gateway, api: Sequence[Route], access: Access, page: Page) -> Starlette:
-    async def health(_: Request) -> Response:
-        await gateway.store.check()
-        return JSONResponse({"status": "ok"})
-
-    @asynccontextmanager
-    async def lifespan(_: Starlette) -> AsyncIterator[None]:
-        """A mounted app gets none, and then the event loop's end cancels its runs."""
-        yield
-        await gateway.close()
-
-    cors = Middleware(
-        CORSMiddleware,
-        allow_origins=access.origins,
-        allow_methods=["*"],
-        allow_headers=["*"],
-        expose_headers=[GATEWAY_HEADER, "Retry-After"],
-    )
-    return Starlette(
-        routes=[
-            Route("/api/health", health),
-            Mount("/api", routes=api),
-            *page.routes(),
-        ],
-        middleware=[*([cors] if access.origins else []), Middleware(Guard, access)],
-        exception_handlers={Refusal: _refuse, ClientDisconnect: _nobody_is_listening},
-        lifespan=lifespan,
-    )
-
-
 async def _refuse(_: Request, refused: Exception) -> Response:
     assert isinstance(refused, Refusal)
     return refused.response()
 
 
-async def _nobody_is_listening(_: Request, __: Exception) -> Response:
+async def _client_left(_: Request, __: Exception) -> Response:
     return Response(status_code=400)

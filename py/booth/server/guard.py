@@ -1,14 +1,11 @@
 """Decides, for every request, who is asking and whether they may."""
 
-import hashlib
 import inspect
 import ipaddress
-import os
 import re
 import secrets
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
-from urllib.parse import quote
 
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import MutableHeaders
@@ -16,8 +13,9 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from booth.server.errors import Refusal, SetupError, refusal
-from booth.server.visitors import SCOPE_KEY, Visitor
+from booth.server.config import Config
+from booth.server.errors import Refusal, refusal
+from booth.server.visitors import SCOPE_KEY, Visitor, guest_id, owner_of, user_id
 from booth.wire.gateway import GATEWAY_HEADER, STOP_PATH, TOKEN_CODE, VISITOR_HEADER
 
 type UserId = str | int | None
@@ -27,7 +25,9 @@ COOKIE = "booth_visitor"
 COOKIE_SECONDS = 400 * 24 * 60 * 60  # the longest that browsers keep one
 COOKIE_PATHS = {"/", "/index.html", "/settings.json"}
 GUEST_SECRET = re.compile(r"[\w-]{16,128}", re.ASCII)
-ORIGIN = re.compile(r"https?://[^/*\s]+")
+AGENT_PATH = re.compile(r"/api/agents/(\w+)/")
+AGENT_HEADER, OWNER_HEADER = "Booth-Agent", "Booth-Owner"
+AGENT_CODE, OWNER_CODE = "booth.agent", "booth.owner"
 PROXY_HEADERS = {"forwarded", "via", "x-real-ip"} | {
     f"x-forwarded-{name}" for name in ("for", "host", "proto")
 }
@@ -35,30 +35,13 @@ PROXY_HEADERS = {"forwarded", "via", "x-real-ip"} | {
 
 @dataclass(frozen=True)
 class Access:
-    spends: bool  # a run costs the owner something, so a stranger may not start one
+    config: Config
     identify: Identify | None
-    token: str
-    origins: list[str]
-    hosts: list[str]
-    private_threads: bool  # several people may get in, and none may name another's thread
+    is_free: bool  # a run costs the owner nothing, so a stranger may start one
 
-
-def access_from_environment(*, spends: bool, identify: Identify | None) -> Access:
-    token = os.environ.get("BOOTH_TOKEN", "").strip()
-    origins = [origin.removesuffix("/") for origin in names_in("BOOTH_ORIGINS")]
-    if not (token.isascii() and token.isprintable()):
-        raise SetupError("BOOTH_TOKEN travels in a header, so it must be printable ASCII.")
-    if origins and not token:
-        raise SetupError("BOOTH_ORIGINS needs BOOTH_TOKEN: a page on another origin has no cookie.")
-    for origin in origins:
-        if not ORIGIN.fullmatch(origin):
-            raise SetupError(f"BOOTH_ORIGINS: {origin} is not an origin like https://example.com")
-    private_threads = bool(token or identify) and os.environ.get("BOOTH_SHARED_THREADS") != "1"
-    return Access(spends, identify, token, origins, names_in("BOOTH_HOSTS"), private_threads)
-
-
-def names_in(variable: str) -> list[str]:
-    return os.environ.get(variable, "").lower().replace(",", " ").split()
+    @property
+    def is_multiuser(self) -> bool:
+        return bool(self.config.token or self.identify)
 
 
 def is_loopback(host: str) -> bool:
@@ -94,13 +77,11 @@ def _is_local(request: Request) -> bool:
     )
 
 
-def _guest_id(secret: str) -> str:
-    return "guest:" + hashlib.sha256(secret.encode()).hexdigest()[:32]
-
-
 class Guard:
-    def __init__(self, app: ASGIApp, access: Access) -> None:
+    def __init__(self, app: ASGIApp, access: Access, agent_ids: Sequence[str]) -> None:
         self.app = app
+        self.agent_ids = agent_ids
+        self.config = access.config
         self.access = access
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -115,7 +96,7 @@ class Guard:
             added[GATEWAY_HEADER] = "1"
         if not is_api:
             # In a stranger's frame, a person could be tricked into clicking Allow.
-            framers = " ".join(["'self'", *self.access.origins])
+            framers = " ".join(["'self'", *self.config.origins])
             added["content-security-policy"] = f"frame-ancestors {framers}"
 
         async def send_with_headers(message: Message) -> None:
@@ -130,6 +111,8 @@ class Guard:
             self._check_host(request)
             if path != "/api/health":
                 scope[SCOPE_KEY], cookie = await self._admit(request, is_api)
+                if is_api and AGENT_HEADER in request.headers:
+                    self._check_page_is_current(request, path)
                 is_new = cookie != request.cookies.get(COOKIE)
                 if cookie and (path in COOKIE_PATHS or (is_api and is_new)):
                     secure = "; Secure" if scope["scheme"] == "https" else ""
@@ -142,49 +125,63 @@ class Guard:
         await app(scope, receive, send_with_headers)
 
     def _check_host(self, request: Request) -> None:
-        """DNS rebinding needs a name of the attacker's, and brings no credential along."""
-        access, name = self.access, _host_name(request)
-        has_credentials = access.token or access.identify
-        if is_loopback(name) or _address(name) or name in access.hosts:
+        """Stops DNS rebinding. Such a page has no token or login, so those allow any name."""
+        name = _host_name(request)
+        if is_loopback(name) or _address(name) or name in self.config.hosts:
             return
-        if access.hosts or not has_credentials:
+        if self.config.hosts or not self.access.is_multiuser:
             hint = "Its owner can list that name in BOOTH_HOSTS."
             raise refusal(403, f"This server does not answer to the name {name!r}.", hint)
 
     def _check_site(self, request: Request) -> None:
-        if request.headers.get("origin") in self.access.origins:
+        if request.headers.get("origin") in self.config.origins:
             return
         site = request.headers.get("sec-fetch-site")
-        # The browser's own word counts first: a proxy may have rewritten Host.
+        # Sec-Fetch-Site counts before Origin, since a proxy may have rewritten Host.
         if site == "same-origin" or (site in (None, "none") and _is_own_origin(request)):
             return
         hint = "The server's owner can allow this page in BOOTH_ORIGINS."
         raise refusal(403, "Requests from another site are refused.", hint)
 
+    def _check_page_is_current(self, request: Request, path: str) -> None:
+        """A tab may stay open while another user signs in, or the server gets another agent."""
+        hint = "Reload the page."
+        # With the token, a signed-in user is admitted as a guest.
+        is_guest_by_token = self.access.identify and self._has_token(request)
+        if (request.headers.get(OWNER_HEADER) or None) != owner_of(
+            request
+        ) and not is_guest_by_token:
+            raise refusal(409, "This page was opened for another user.", hint, code=OWNER_CODE)
+        addressed = named[1] if (named := AGENT_PATH.match(path)) else self.agent_ids[0]
+        if request.headers[AGENT_HEADER] != addressed or (
+            named and addressed not in self.agent_ids[1:]
+        ):
+            raise refusal(409, "This page was opened for another agent.", hint, code=AGENT_CODE)
+
     async def _admit(self, request: Request, is_api: bool) -> tuple[Visitor, str | None]:
         """The visitor, and the secret for their cookie if that is how they are known."""
         access = self.access
         has_token = self._has_token(request)
-        is_foreign = is_api and request.headers.get("origin") in access.origins
+        is_foreign = is_api and request.headers.get("origin") in self.config.origins
         if is_api:
             self._check_site(request)
         if access.identify and not has_token and not is_foreign:
-            return Visitor(await _user_id(access.identify, request), trusted=True), None
-        trusted = has_token if access.token else _is_local(request)
-        if is_api and not trusted and (access.token or access.spends):
+            return Visitor(await _signed_in_user(access.identify, request), trusted=True), None
+        trusted = has_token if self.config.token else _is_local(request)
+        if is_api and not trusted and (self.config.token or not access.is_free):
             raise self._needs_token()
         if has_token and (named := request.headers.get(VISITOR_HEADER)) is not None:
             if not GUEST_SECRET.fullmatch(named):
                 raise refusal(400, f"{VISITOR_HEADER} must be 16 to 128 letters, digits, - or _.")
-            return Visitor(_guest_id(named), trusted), None
+            return Visitor(guest_id(named), trusted), None
         cookie = request.cookies.get(COOKIE, "")
         if not GUEST_SECRET.fullmatch(cookie):
             cookie = secrets.token_urlsafe(24)
-        return Visitor(_guest_id(cookie), trusted), cookie
+        return Visitor(guest_id(cookie), trusted), cookie
 
     def _has_token(self, request: Request) -> bool:
         scheme, _, given = request.headers.get("authorization", "").partition(" ")
-        token = self.access.token
+        token = self.config.token
         return (
             bool(token)
             and scheme.lower() == "bearer"
@@ -194,7 +191,7 @@ class Guard:
     def _needs_token(self) -> Refusal:
         hint = (
             "Enter the token that the server's owner set in BOOTH_TOKEN."
-            if self.access.token
+            if self.config.token
             else "None is set, so it answers its own machine only. Start it with BOOTH_TOKEN set."
         )
         return refusal(
@@ -206,7 +203,7 @@ class Guard:
         )
 
 
-async def _user_id(identify: Identify, request: Request) -> str:
+async def _signed_in_user(identify: Identify, request: Request) -> str:
     try:
         found = await run_in_threadpool(identify, request)
         user = await found if inspect.isawaitable(found) else found
@@ -217,7 +214,7 @@ async def _user_id(identify: Identify, request: Request) -> str:
     # `True`, or an object's address, would put people in one another's runs.
     if isinstance(user, bool) or not isinstance(user, str | int):
         raise TypeError(f"identify must return a str, an int or None, not {type(user).__name__}")
-    return "user:" + quote(str(user), safe="@")
+    return user_id(str(user))
 
 
 def _path_within_app(scope: Scope) -> str:

@@ -20,6 +20,7 @@ class Limits(BaseModel, frozen=True, extra="forbid"):
     heartbeat_seconds: PositiveFloat = 5
     abandoned_seconds: PositiveFloat = 30 * 60
     keep_seconds: PositiveFloat = 24 * 60 * 60
+    model_silence_seconds: PositiveFloat = 120
 
 
 def limits_from_environment() -> Limits:

@@ -1,4 +1,7 @@
-"""Runs the standalone app under uvicorn."""
+"""Runs the app under uvicorn.
+
+This subclasses parts of uvicorn that are not public, so pyproject.toml bounds its version.
+"""
 
 import asyncio
 import errno
@@ -6,14 +9,14 @@ import gc
 import logging
 import socket
 import sys
-from contextlib import closing, suppress
+from contextlib import suppress
 
 import uvicorn
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
+from booth.server.app import Service
 from booth.server.errors import Refusal, SetupError
 from booth.server.guard import is_loopback
-from booth.server.standalone import Standalone
 
 BACKLOG = 2048
 OPEN_FILES = 10_240
@@ -47,8 +50,8 @@ def _allow_more_open_files() -> None:
 
 
 class _Http(HttpToolsProtocol):
-    """Cheaper for each write than h11, but as it comes it takes no URL past 64 kB, and headers
-    without end."""
+    """httptools costs less for each write than h11. This lifts its 64 kB limit on a URL, and
+    gives it the limit on headers that it lacks."""
 
     _head_bytes: int | None = None  # received so far, while a request's head is unfinished
 
@@ -71,10 +74,10 @@ class _Http(HttpToolsProtocol):
 
 
 class _Server(uvicorn.Server):
-    def __init__(self, standalone: Standalone, url: str, is_selftest: bool) -> None:
+    def __init__(self, service: Service, url: str, is_selftest: bool) -> None:
         # No access log: the simple dialect puts what a person wrote in the query string.
         config = uvicorn.Config(
-            standalone.app,
+            service.app,
             access_log=False,
             log_level="warning",
             http=_Http,
@@ -85,13 +88,13 @@ class _Server(uvicorn.Server):
         )
         super().__init__(config)
         self.passed = True
-        self._standalone = standalone
+        self._service = service
         self._url = url
         self._is_selftest = is_selftest
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         try:
-            await self._standalone.gateway.store.check()
+            await self._service.gateway.store.check()
         except Refusal:
             raise SetupError("Redis does not answer at the address given in --redis.") from None
         await super().startup(sockets)
@@ -101,27 +104,26 @@ class _Server(uvicorn.Server):
         if self._is_selftest:
             from booth.server.selftest import selftest  # with an HTTP client and the reducer
 
-            self.passed = await selftest(self._url, self._standalone.access.token)
+            self.passed = await selftest(self._url, self._service.access.config.token)
         else:
             await super().main_loop()
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         with suppress(TimeoutError):
-            await asyncio.wait_for(self._standalone.gateway.end_runs(), 2)
+            await asyncio.wait_for(self._service.gateway.end_runs(), 2)
         await super().shutdown(sockets)
 
 
-def serve(standalone: Standalone, listener: socket.socket, is_selftest: bool) -> bool:
+def serve(service: Service, listener: socket.socket, is_selftest: bool) -> bool:
     """Returns when the server has stopped: false if the self-test failed."""
     logging.basicConfig(level=logging.WARNING, format="%(levelname)s: %(message)s")
     host, port = listener.getsockname()[:2]
-    if standalone.access.spends and not standalone.access.token and not is_loopback(host):
+    if not (service.access.is_free or service.access.is_multiuser or is_loopback(host)):
         print("Other machines cannot start a run until BOOTH_TOKEN is set.", file=sys.stderr)
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
     url = f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
-    server = _Server(standalone, url, is_selftest)
+    server = _Server(service, url, is_selftest)
     _allow_more_open_files()
     gc.freeze()  # or each full collection walks all that was imported, and every stream waits
-    with closing(standalone):
-        server.run([listener])
+    server.run([listener])
     return server.passed

@@ -1,6 +1,7 @@
 """Serves the built site, and the files that are read anew for each visit."""
 
 import asyncio
+import gzip
 import hashlib
 import json
 import mimetypes
@@ -14,15 +15,21 @@ from starlette.responses import FileResponse, PlainTextResponse, RedirectRespons
 from starlette.routing import Route
 
 from booth.server.errors import SetupError, refusal
+from booth.server.visitors import owner_of
 from booth.settings import Settings, SettingsError, parse_settings
 from booth.site import BuildError, ensure_site
 from booth.site.extras import site_extras
 
 EXTRAS = ("settings.json", "app.py", "packages.zip")
 ENCODINGS = {"br": ".br", "zstd": ".zst", "gzip": ".gz"}
-FILE_NAME = re.compile(r"(assets/)?\w[\w.@-]{0,200}", re.ASCII)
+FILE_NAME = re.compile(r"(assets/(\w[\w.@-]{0,200}/){0,4})?\w[\w.@-]{0,200}", re.ASCII)
 # Browsers insist on these, and the system's own table may lack or mistake them.
-MEDIA_TYPES = {".wasm": "application/wasm", ".js": "text/javascript", ".mjs": "text/javascript"}
+MEDIA_TYPES = {
+    ".wasm": "application/wasm",
+    ".js": "text/javascript",
+    ".mjs": "text/javascript",
+    ".woff2": "font/woff2",
+}
 IMMUTABLE = "public, max-age=31536000, immutable"
 
 
@@ -50,9 +57,18 @@ class Customization:
             where = self.settings if isinstance(self.settings, Path) else "settings"
             raise SetupError(f"{where}: {error}") from None
 
-    def extras(self, defaults: Settings) -> dict[str, bytes]:
+    def extras(self, defaults: Settings, owner: str | None = None) -> dict[str, bytes]:
         self.check()
-        return site_extras(defaults | self.own_settings(), self.app, self.packages)
+        settings = defaults | self.own_settings()
+        # The ids and the owner are the server's to give, whatever the settings file says.
+        ids = {each["url"]: each["id"] for each in defaults.get("agents", [])}
+        for agent in settings.get("agents", []):
+            if served := ids.get(agent["url"].removeprefix("./")):
+                agent["id"] = served
+        settings.pop("owner", None)
+        if owner:
+            settings["owner"] = owner
+        return site_extras(settings, self.app, self.packages)
 
 
 class _LargeFile(FileResponse):
@@ -71,7 +87,7 @@ class Page:
         return [
             Route("/kb", _redirect_to("#/kb")),
             Route("/service", _redirect_to("#/service")),
-            Route("/assets/{name}", self._asset),
+            Route("/assets/{name:path}", self._asset),
             Route("/{name}", self._file),
             Route("/", self._file),
         ]
@@ -84,7 +100,7 @@ class Page:
         if name not in EXTRAS:
             return await self._built(request, name)
         try:
-            extras = await asyncio.to_thread(self._custom.extras, self._defaults)
+            extras = await asyncio.to_thread(self._custom.extras, self._defaults, owner_of(request))
         except (BuildError, SetupError) as error:
             return PlainTextResponse(str(error), 500)
         if name not in extras:
@@ -98,14 +114,17 @@ class Page:
                     self._folder = await asyncio.to_thread(ensure_site)
             except BuildError as error:
                 return PlainTextResponse(f"The site could not be built.\n\n{error}", 500)
-        path = self._folder / name
-        if not (FILE_NAME.fullmatch(name) and path.is_file()):
+        path, gzipped = self._folder / name, self._folder / f"{name}.gz"
+        if not (FILE_NAME.fullmatch(name) and (path.is_file() or gzipped.is_file())):
             raise refusal(404, "This site has no such file.")
         headers = {"content-type": _media_type(name), "vary": "Accept-Encoding"}
         for encoding in _accepted_encodings(request):
             if (packed := path.with_name(path.name + ENCODINGS[encoding])).is_file():
                 path, headers["content-encoding"] = packed, encoding
                 break
+        if not path.is_file():  # a wheel has only the compressed copies of an asset
+            body = await asyncio.to_thread(lambda: gzip.decompress(gzipped.read_bytes()))
+            return Response(body, headers={**headers, "cache-control": IMMUTABLE})
         if name.startswith("assets/"):
             return _LargeFile(path, headers={**headers, "cache-control": IMMUTABLE})
         return _revalidated(request, path.read_bytes(), headers)

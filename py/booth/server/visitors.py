@@ -1,10 +1,15 @@
 """Who is asking, as the guard decided it."""
 
+import hashlib
+from contextvars import ContextVar
 from dataclasses import dataclass
+from urllib.parse import quote, unquote
 
 from starlette.requests import Request
 
 SCOPE_KEY = "booth.visitor"
+
+_user: ContextVar[str | None] = ContextVar("booth.user", default=None)
 
 
 @dataclass(frozen=True)
@@ -12,12 +17,50 @@ class Visitor:
     id: str  # printable ASCII, and no secret: a cookie is hashed first
     trusted: bool  # on this machine, signed in to the host app, or holding the token
 
+    @property
+    def owner(self) -> str | None:
+        """What the page keys a signed-in user's stored data by. A guest has none."""
+        is_user = self.id.startswith("user:")
+        return _digest(f"owner {self.id}") if is_user else None
+
+
+def user_id(name: str) -> str:
+    return "user:" + quote(name, safe="@")
+
+
+def guest_id(secret: str) -> str:
+    return "guest:" + _digest(secret)
+
 
 def visitor_of(request: Request) -> str:
-    visitor: Visitor = request.scope[SCOPE_KEY]
-    return visitor.id
+    return _visitor(request).id
+
+
+def owner_of(request: Request) -> str | None:
+    return _visitor(request).owner
 
 
 def is_trusted(request: Request) -> bool:
+    return _visitor(request).trusted
+
+
+def current_user() -> str | None:
+    """Inside an agent or its tools: who the run is for.
+
+    That is what `identify` gave, as text, or `guest:HASH` for a holder of the token. It is None
+    where the server answers only its own machine.
+    """
+    return _user.get()
+
+
+def set_current_user(visitor: str) -> None:
+    _user.set(unquote(visitor.removeprefix("user:")))
+
+
+def _visitor(request: Request) -> Visitor:
     visitor: Visitor = request.scope[SCOPE_KEY]
-    return visitor.trusted
+    return visitor
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:32]

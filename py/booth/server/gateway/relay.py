@@ -3,36 +3,33 @@
 import codecs
 import io
 import logging
-import os
-import re
 from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
 from yarl import URL
 
+from booth.server.config import Config
 from booth.server.errors import Refusal, SetupError, refusal
 from booth.server.gateway.frames import OVERSIZED, event_type
 from booth.server.gateway.sources import Call, Frames
-from booth.server.guard import Access, is_loopback, names_in
-from booth.server.limits import Limits
+from booth.server.guard import is_loopback
 from booth.wire.gateway import VISITOR_HEADER
 from booth.wire.sse import FrameTooLarge, SseParser
 
 logger = logging.getLogger("booth")
 
-HEADER_LINE = re.compile(r"([\w-]+):\s*([ -~]+)", re.ASCII)
 TIMEOUT = aiohttp.ClientTimeout(total=None, connect=10)
 HEADER_BYTES = 64 * 1024  # of one header from the agent
 
 
 class Relay:
-    def __init__(self, url: str, access: Access, limits: Limits) -> None:
+    def __init__(self, url: str, config: Config) -> None:
         self._url = _agent_url(url)
         self._proxy = _proxy_for(self._url)
-        self._token = access.token
-        self._limits = limits
-        self._credentials = _credentials_from_environment()
-        self._forwarded = set(names_in("BOOTH_FORWARD_HEADERS")) - {"cookie"}
+        self._token = config.token
+        self._limits = config.limits
+        self._credentials = config.agent_headers
+        self._forwarded = set(config.forward_headers) - {"cookie"}
         if "@" in self._url.raw_authority:
             if "authorization" in self._credentials:
                 raise SetupError(
@@ -140,18 +137,3 @@ def _proxy_for(url: URL) -> str | None:
     host = url.host or ""
     proxy = None if is_loopback(host) or proxy_bypass(host) else getproxies().get(url.scheme)
     return f"http://{proxy}" if proxy and "://" not in proxy else proxy
-
-
-def _credentials_from_environment() -> dict[str, str]:
-    lines = os.environ.get("BOOTH_AGENT_HEADERS", "").splitlines()
-    if token := os.environ.get("BOOTH_AGENT_TOKEN"):
-        lines.append(f"Authorization: Bearer {token}")
-    headers = {}
-    for line in filter(None, map(str.strip, lines)):
-        if not (header := HEADER_LINE.fullmatch(line)):
-            raise SetupError(
-                "BOOTH_AGENT_HEADERS takes one `Name: value` a line, and BOOTH_AGENT_TOKEN one"
-                " token, in printable ASCII."
-            )
-        headers[header[1].lower()] = header[2]
-    return headers

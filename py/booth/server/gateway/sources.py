@@ -10,6 +10,7 @@ from uuid import UUID
 from booth.server.agents import Agent, finalizing
 from booth.server.errors import refusal
 from booth.server.gateway.frames import frame_of
+from booth.server.visitors import set_current_user
 from booth.wire.messages import parse_run_input
 from booth.wire.sse import Frame
 
@@ -27,13 +28,15 @@ type Frames = AsyncGenerator[list[Frame]]
 type Source = Callable[[Call], Frames]
 
 
-def in_process(agent: Agent) -> Source:
+def in_process(agent: Agent, is_multiuser: bool) -> Source:
     async def source(call: Call) -> Frames:
         try:
             run_input = parse_run_input(call.body)
         except ValueError as error:
             raise refusal(422, f"This is not an AG-UI request: {error}") from None
         yield []
+        if is_multiuser:
+            set_current_user(call.visitor)  # each run has a task, and so a context, of its own
         count = 0
         async with finalizing(agent(run_input, call.visitor)) as events:
             async for event in events:
