@@ -5,7 +5,8 @@ import pytest
 from booth.chat import actions
 from booth.chat.effects import PostDecision
 from booth.chat.replay import replay
-from booth.wire.translate import Translator, session_messages
+from booth.wire.dialects.simple import Translator
+from booth.wire.simple import session_messages
 from chat.driver import Page, contents, event
 
 SESSION, DONE = event("session", sessionId="s"), event("done")

@@ -1,1 +1,1 @@
-"""What goes over the network, for both ends: framing, event models and the two dialects."""
+"""What goes over the network, for both ends: framing, event models and the dialects."""

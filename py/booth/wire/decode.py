@@ -12,7 +12,7 @@ from booth.wire.errors import describe
 from booth.wire.events import Event
 
 MAX_NESTING = 200  # pydantic's JSON parser refuses more
-
+DONE = "[DONE]"  # the frame with which many servers end a stream
 
 # An escaped backslash and a whole pair are matched first, so that only true halves are left.
 _SURROGATE_HALF = re.compile(
@@ -41,13 +41,13 @@ class Decoder[E]:
             try:
                 keep(validate(data, context=warnings))
             except ValidationError as error:
-                self._look_again(data, error, decoded)
+                self._recover(data, error, decoded)
                 if decoded.fault:
                     break
         return decoded
 
-    def _look_again(self, data: str, error: ValidationError, decoded: Decoded[E]) -> None:
-        if data.strip() in ("", "[DONE]"):
+    def _recover(self, data: str, error: ValidationError, decoded: Decoded[E]) -> None:
+        if data.strip() in ("", DONE):
             return
         first = error.errors(include_url=False)[0]
         if first["type"] == "union_tag_invalid" and not first["loc"]:
@@ -59,11 +59,11 @@ class Decoder[E]:
                 decoded.fault = f"a frame nests JSON deeper than the limit of {MAX_NESTING} levels"
                 return
             if data != (whole := _SURROGATE_HALF.sub(lambda found: found[1] or r"\ufffd", data)):
-                self._keep_with_halves(data, whole, decoded)
+                self._keep_split_surrogates(data, whole, decoded)
                 return
         decoded.fault = describe(error)
 
-    def _keep_with_halves(self, data: str, whole: str, decoded: Decoded[E]) -> None:
+    def _keep_split_surrogates(self, data: str, whole: str, decoded: Decoded[E]) -> None:
         """A JavaScript server may cut an emoji between two deltas; pydantic refuses each half."""
         mended: Decoded[Any] = self.decode([whole])
         for event in mended.events:

@@ -35,22 +35,22 @@ def read_error_body(status: int, text: str) -> ErrorBody:
     except ValueError:
         return error_body(status, "" if text.lstrip().startswith("<") else text.strip())
     fields = said if isinstance(said, dict) else {}
-    hint, code = (_words(fields.get(name)) for name in ("hint", "code"))
-    return error_body(status, _words(said), hint, code)
+    hint, code = (message_in(fields.get(name)) for name in ("hint", "code"))
+    return error_body(status, message_in(said), hint, code)
 
 
-def _words(said: Json) -> str:
+def message_in(said: Json) -> str:
     """Reads NestJS's `message`, FastAPI's `detail` and the model providers' `error`."""
     if isinstance(said, list):
-        return "; ".join(filter(None, map(_words, said)))
+        return "; ".join(filter(None, map(message_in, said)))
     if isinstance(said, str) and said.startswith("[{"):  # older Pydantic AI encodes it twice
         with suppress(ValueError):
-            return _words(from_json(said))
+            return message_in(from_json(said))
     if not isinstance(said, dict):
         return "" if said is None else str(said)
     if "msg" in said and isinstance(said.get("loc"), list):
         return f"{'.'.join(map(str, said['loc']))}: {said['msg']}"
-    return _words(said.get("message") or said.get("detail") or said.get("error"))
+    return message_in(said.get("message") or said.get("detail") or said.get("error"))
 
 
 def describe(error: ValidationError) -> str:

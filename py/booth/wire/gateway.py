@@ -2,7 +2,11 @@
 
 GATEWAY_HEADER = "Booth-Gateway"
 VISITOR_HEADER = "Booth-Visitor"
+AGENT_HEADER = "Booth-Agent"
+OWNER_HEADER = "Booth-Owner"
 CURSOR_HEADER = "Last-Event-ID"
 STOP_PATH = "/stop"
 STOPPED_CODE = "booth.stopped"
 TOKEN_CODE = "booth.token"
+AGENT_CODE = "booth.agent"
+OWNER_CODE = "booth.owner"

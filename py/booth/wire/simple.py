@@ -1,14 +1,17 @@
 """The simple dialect: its stream's frames, and the bodies of its REST endpoints."""
 
-from typing import Literal, NotRequired
+from typing import Any, Literal, NotRequired
 
 from pydantic import with_config
 from typing_extensions import TypedDict
 
+from booth.wire.messages import Message
 from booth.wire.tolerance import KEEP_UNKNOWN, Json, JsonObject
 
 APPROVAL_SECONDS = 60
 MAX_MESSAGE = 8000  # characters
+# The name of a CUSTOM event: an interrupt whose stream stays open while the person decides.
+HELD_APPROVAL = "booth.approval"
 
 
 @with_config(KEEP_UNKNOWN)
@@ -127,3 +130,22 @@ class Answer(_Body):
     citations: list[Citation]
     degraded: bool
     hint: NotRequired[str | None]
+
+
+def session_messages(session: Session) -> list[Message]:
+    """A session that the server holds, as AG-UI messages."""
+    messages: list[Message] = []
+    for number, turn in enumerate(session["turns"]):
+        key, content = f"{session['sessionId']}-turn-{number}", turn["content"]
+        if turn["role"] == "tool":
+            name = turn.get("toolName") or "tool"
+            call: Any = {"id": key, "type": "function", "function": {"name": name, "arguments": ""}}
+            messages.append({"id": f"{key}-call", "role": "assistant", "toolCalls": [call]})
+            messages.append({"id": key, "role": "tool", "toolCallId": key, "content": content})
+        elif turn["role"] == "user":
+            messages.append({"id": key, "role": "user", "content": content})
+        elif turn["role"] == "system":
+            messages.append({"id": key, "role": "system", "content": content})
+        else:
+            messages.append({"id": key, "role": "assistant", "content": content})
+    return messages

@@ -20,8 +20,8 @@ class FrameTooLarge(ValueError):
 
 
 class SseParser:
-    def __init__(self, limit: int = MAX_FRAME) -> None:
-        self._limit = limit
+    def __init__(self, limit: int = MAX_FRAME, data_fields: tuple[str, ...] = ("data",)) -> None:
+        self._limit, self._data_fields = limit, data_fields
         self._at_start = True
         self._after_cr = False
         self._line: list[str] = []  # joined once, when the line ends
@@ -83,7 +83,7 @@ class SseParser:
                 raise FrameTooLarge(limit, frames)
             field, _, value = line.partition(":")
             value = value.removeprefix(" ")
-            if field == "data":
+            if field in self._data_fields:
                 data.append(value)
             elif field == "id" and "\0" not in value:
                 last_id = value

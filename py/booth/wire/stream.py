@@ -5,7 +5,7 @@ from itertools import dropwhile
 from operator import itemgetter
 from typing import Any
 
-from booth.wire.decode import AG_UI, Decoded
+from booth.wire.decode import AG_UI, DONE, Decoded
 from booth.wire.events import Event
 from booth.wire.sse import Frame, FrameTooLarge, SseParser
 
@@ -27,11 +27,13 @@ _TEXT_DELTAS = frozenset(
 class EventReader:
     """`cursor` is the id of the last frame read; a resumed stream starts from it."""
 
-    def __init__(self, decode: Decode = AG_UI.decode, cursor: str = "") -> None:
+    def __init__(
+        self, decode: Decode = AG_UI.decode, cursor: str = "", parser: SseParser | None = None
+    ) -> None:
         self.cursor = cursor
         self._seen = _number(cursor)
         self._decode = decode
-        self._parser = SseParser()
+        self._parser = parser or SseParser()
 
     def feed(self, text: str) -> Decoded[Event]:
         try:
@@ -47,7 +49,11 @@ class EventReader:
         decoded = self._read([frame] if frame else [])
         if not decoded.events:
             self.cursor = cursor  # its id came whole, but the frame must be asked for again
-        return Decoded() if decoded.fault and decoded.fault.startswith("Invalid JSON") else decoded
+        if decoded.fault and decoded.fault.startswith("Invalid JSON"):
+            decoded = Decoded()
+        if not decoded.fault:
+            decoded.events += self._decode([DONE]).events  # a dialect may be holding events back
+        return decoded
 
     def _read(self, frames: list[Frame]) -> Decoded[Event]:
         if self._seen:  # ids only grow, so repeats come first

@@ -7,8 +7,10 @@ import js
 from pyodide.ffi import JsException
 
 from booth.browser.platform.bridge import Js, new_id, recall, remember
-from booth.settings import Agent, Dialect, Settings
+from booth.settings import Agent, Settings
 from booth.view.words import Words
+from booth.wire import dialects
+from booth.wire.dialects import Dialect
 from booth.wire.gateway import VISITOR_HEADER
 
 _LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
@@ -17,27 +19,36 @@ _LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
 @dataclass(frozen=True)
 class Endpoint:
     url: str
-    dialect: Dialect
-    is_gateway: bool
-    is_scripted: bool
-    desk: str  # the URL of the folder of the desk's endpoints, if there may be one
-    is_vouched_for: bool  # by the site's owner, not only by a link
     home: str  # the chat line's URL: threads and credentials belong to it
-    id: str  # tells apart the agents that one URL has served
+    id: str  # tells apart the agents, or the models, that one URL has served
     owner: str  # the signed-in user, if there is one: threads and credentials are theirs alone
     name: str  # in the page's language
+    dialect_name: str
+    model: str
     switchable: bool  # a conversation may move between the agents that say so
+    is_gateway: bool
+    is_scripted: bool
+    is_vouched_for: bool  # by the site's owner, not only by a link
+    desk: str  # the URL of the folder of the desk's endpoints, if there may be one
     line: str = "chat"
+
+    @property
+    def dialect(self) -> Dialect:
+        """Looked up late, since the `--app` file may register it. Raises UnknownDialect."""
+        return dialects.named(self.dialect_name)
 
     @property
     def is_foreign(self) -> bool:
         return bool(js.URL.new(self.url).origin != js.location.origin)
 
+    @property
+    def link(self) -> str:
+        """The page's address for one of the site's agents."""
+        return link_with(agent=self.home, dialect="", model=self.model)
+
     def on_line(self, line: str) -> Endpoint:
-        if line == "chat":
-            return replace(self, url=self.home, line=line)
-        last = "stream" if self.dialect == "simple" else "agent"
-        return replace(self, url=f"{self.desk}{line}/{last}", line=line)
+        url = self.home if line == "chat" else f"{self.desk}{line}/{self.dialect.desk_path}"
+        return replace(self, url=url, line=line)
 
 
 def parse_url(text: str) -> Js:
@@ -81,11 +92,14 @@ def chosen_endpoint(settings: Settings) -> Endpoint | None:
         agents = [each for each in agents if each["url"] == url.href] or [{"url": url.href}]
     if not agents:
         return None
-    agent, wanted = agents[0].copy(), option("dialect")
-    if wanted == "simple" and agent.get("dialect", "agui") == "agui" and "desk" in agent:
-        agent["url"] = f"{agent['desk']}chat/stream"
-    if wanted in ("simple", "agui"):
-        agent["dialect"] = wanted
+    model, dialect = option("model"), option("dialect")
+    agent = next((each for each in agents if each.get("model") == model), agents[0]).copy()
+    if model and model != agent.get("model"):
+        agent["model"] = agent["name"] = model
+    if dialect and dialect != agent.get("dialect", dialects.DEFAULT.name):
+        agent["dialect"] = dialect
+        if "desk" in agent and (known := _known_dialect(dialect)) and known.desk_path:
+            agent["url"] = f"{agent['desk']}chat/{known.desk_path}"
     return _endpoint(agent, settings)
 
 
@@ -103,20 +117,33 @@ def _site_agents(settings: Settings) -> list[Agent]:
 
 
 def _endpoint(agent: Agent, settings: Settings) -> Endpoint:
-    url, dialect = agent["url"], agent.get("dialect", "agui")
+    url, model = agent["url"], agent.get("model", "")
+    dialect_name = agent.get("dialect", dialects.DEFAULT.name)
+    dialect = _known_dialect(dialect_name)
+    to_desk = dialect and dialect.path_to_desk
     return Endpoint(
-        url,
-        dialect,
-        is_gateway=dialect == "agui" and agent.get("gateway", False),
-        is_scripted=agent.get("scripted", False),
-        desk=agent.get("desk", js.URL.new("../", url).href if dialect == "simple" else ""),
-        is_vouched_for=_is_vouched_for(js.URL.new(url), settings),
+        url=url,
         home=url,
-        id=agent.get("id", ""),
+        id=agent.get("id", model),
         owner=settings.get("owner", ""),
-        name=Words(js.document.documentElement.lang).choose(agent.get("name", url)),
+        name=page_words().choose(agent.get("name", model or url)),
+        dialect_name=dialect_name,
+        model=model,
         switchable=agent.get("switchable", False),
+        is_gateway=bool(dialect and dialect.can_resume and agent.get("gateway")),
+        is_scripted=agent.get("scripted", False),
+        is_vouched_for=_is_vouched_for(js.URL.new(url), settings),
+        desk=agent.get("desk", js.URL.new(to_desk, url).href if to_desk else ""),
     )
+
+
+def _known_dialect(name: str) -> Dialect | None:
+    """The `--app` file may not have run yet."""
+    return dialects.named(name) if name in dialects.names() else None
+
+
+def page_words() -> Words:
+    return Words(js.document.documentElement.lang)
 
 
 def _is_vouched_for(url: Js, settings: Settings) -> bool:
@@ -142,7 +169,9 @@ def saved_headers(url: str, owner: str) -> dict[str, str]:
 
 def save_headers(url: str, headers: dict[str, str], owner: str = "") -> None:
     """They stay in this tab, and go only to that agent, for that user."""
-    merged = saved_headers(url, owner) | headers
+    # `fetch` throws on other values, and the server would never get to ask again.
+    sendable = {name: it for name, it in headers.items() if it.isascii() and it.isprintable()}
+    merged = saved_headers(url, owner) | sendable
     remember(_key("headers", url, owner), json.dumps(merged), "sessionStorage")
 
 

@@ -11,7 +11,7 @@ from pyodide.ffi import JsException, create_proxy
 from booth.browser.platform.bridge import Js, later, spawn
 
 TRICKLE = 2**14  # characters that may wait for the next frame, and are then folded together
-PATIENCE = 0.1  # seconds that they wait where no frame comes, as in a hidden tab
+MAX_WAIT = 0.1  # seconds that they wait where no frame comes, as in a hidden tab
 SLICE = 2**17  # characters in one delivery, which is well under 50 ms of work
 BACKLOG = 2**22  # characters; past that, the network waits for the page
 HEARTBEAT = 2  # seconds
@@ -97,7 +97,7 @@ class TextBody:
         self._pieces.append(text)
         self._size += len(text)
         self.heard = monotonic()
-        wait = self._delivered + PATIENCE - self.heard
+        wait = self._delivered + MAX_WAIT - self.heard
         # Not only by timer: a hidden tab's timers may be a minute late.
         if wait <= 0 or self._size >= TRICKLE:
             self.wake()

@@ -1,6 +1,7 @@
 """Requests to one agent, with the credentials that belong to it."""
 
 from collections.abc import Awaitable, Callable
+from urllib.parse import quote
 
 import js
 from pydantic import TypeAdapter, ValidationError
@@ -11,10 +12,11 @@ from booth.browser.platform.bridge import Js
 from booth.chat import problems
 from booth.chat.problems import Problem
 from booth.wire.errors import describe
+from booth.wire.gateway import AGENT_HEADER, OWNER_HEADER
 from booth.wire.jsontext import dump_json
 from booth.wire.tolerance import Json
 
-PATIENCE = 120  # seconds, for anything but a stream
+TIMEOUT = 120  # seconds, for anything but a stream
 
 
 class RequestFailed(Exception):
@@ -35,6 +37,11 @@ class Client:
         headers = {"Accept-Language": js.document.documentElement.lang}
         if endpoint.is_gateway and endpoint.is_foreign:
             headers |= visitor_header(endpoint.owner)
+        if endpoint.id and not endpoint.is_foreign:
+            # The server refuses the request if its agent or user has changed since the page loaded.
+            headers[AGENT_HEADER] = quote(endpoint.id)
+            if endpoint.owner:
+                headers[OWNER_HEADER] = quote(endpoint.owner)
         # The app's headers are its user's token, which a link must not be able to collect.
         if endpoint.is_vouched_for:
             headers |= await self._own_headers()
@@ -46,7 +53,7 @@ class Client:
 
     async def send(self, method: str, url: str, body: Json = None) -> str:
         """The response's text. Raises RequestFailed."""
-        options: dict[str, object] = {"signal": js.AbortSignal.timeout(PATIENCE * 1000)}
+        options: dict[str, object] = {"signal": js.AbortSignal.timeout(TIMEOUT * 1000)}
         headers = await self.headers() | {"Accept": "application/json"}
         if body is not None:
             headers["Content-Type"] = "application/json"

@@ -8,21 +8,22 @@ from typing import Literal, Protocol
 import js
 from pyodide.ffi import JsException
 
+from booth.browser.net import failures
 from booth.browser.net.network import Network
 from booth.browser.net.reading import TextBody
 from booth.browser.net.requests import Client
 from booth.browser.platform.bridge import Js, now
 from booth.chat.actions import Action, Closed, Connected, LinkChanged, Received, Refused
-from booth.chat.plain_text import words_of
 from booth.chat.problems import refusal
 from booth.chat.request import run_input
 from booth.chat.thread import Link, Run, Thread
-from booth.wire.decode import AG_UI, Decoded
+from booth.wire.decode import Decoded
+from booth.wire.dialects import RunContext
 from booth.wire.events import Event
 from booth.wire.gateway import CURSOR_HEADER, GATEWAY_HEADER, TOKEN_CODE
 from booth.wire.jsontext import dump_json
+from booth.wire.messages import RunInput
 from booth.wire.stream import EventReader, condense
-from booth.wire.translate import Translator
 
 LOST_AFTER = 5  # failures in a row, before the person is told and offered Retry
 GATEWAY_SILENCE = 20  # seconds; it sends a heartbeat every 5
@@ -49,6 +50,8 @@ class Connection:
     def __init__(self, run_id: str, driver: Driver, client: Client, network: Network) -> None:
         self._run_id, self._driver = run_id, driver
         self._client, self._network = client, network
+        self._dialect = client.endpoint.dialect
+        self._last_event = 0.0  # when one came, or else when the request was sent
         self._failures = 0
         self._fault: Closed | None = None  # what is wrong with the stream, which is then given up
         self._first_sent = self._run.began if self._run.link == "reconnecting" else 0.0
@@ -89,54 +92,69 @@ class Connection:
         controller = js.AbortController.new()
         try:
             async with self._network.stream():
-                run = self._run
+                run, context = self._run, self._next_context()
                 try:
-                    response = await self._request(controller.signal)
+                    response = await self._request(context, controller.signal)
                 except JsException:
-                    failed = Closed(run.id, *self._client.why_unreachable())
-                    return "dropped" if run.resumable else failed
+                    return "dropped" if run.resumable else self._unreachable()
                 except TimeoutError:
                     if not run.resumable:
-                        return Closed(run.id, "silent")
+                        return self._silent()
                     # A gateway sends nothing until its agent has answered, so the link may be fine.
                     return "dropped" if run.cursor else "again"
-                return await self._take(response)
+                return await self._take(response, context)
         finally:
             controller.abort()
 
-    async def _request(self, signal: Js) -> Js:
+    def _next_context(self) -> RunContext:
         thread, run, endpoint = self._driver.thread, self._run, self._client.endpoint
-        url, headers, body = endpoint.url, {"Accept": "text/event-stream"}, ""
-        self._first_sent = self._first_sent or now()
+        self._first_sent, self._last_event = self._first_sent or now(), now()
         self._cursor = run.cursor or ("0" if now() - self._first_sent > REPEAT_SECONDS else "")
-        if endpoint.dialect == "simple":
-            address = js.URL.new(url)
-            address.searchParams.set("message", words_of(thread.timeline.items[thread.turn]))
-            if thread.session_id:
-                address.searchParams.set("sessionId", thread.session_id)
-            url = address.href
-        elif self._cursor:  # this only joins, and can never start the agent again
+        joining: RunInput = {"threadId": thread.id, "runId": run.id, "messages": []}
+        asked = joining if self._cursor else run_input(thread)
+        return RunContext(asked, thread.session_id, endpoint.url, endpoint.model)
+
+    async def _request(self, context: RunContext, signal: Js) -> Js:
+        thread, headers = self._driver.thread, {"Accept": "text/event-stream"}
+        if self._cursor:  # this only joins, and can never start the agent again
             headers[CURSOR_HEADER] = self._cursor
-            body = dump_json({"threadId": thread.id, "runId": run.id})
+            url, body = context.url, dump_json({"threadId": thread.id, "runId": self._run_id})
         else:
-            body = dump_json(run_input(thread))
+            url, body = self._dialect.request(context)
         sending = {"method": "POST", "body": body} if body else {}
         if body:
             headers["Content-Type"] = "application/json"
         headers = await self._client.headers() | headers
         for tap in self._network.taps:
             tap.requested(thread, url, headers, body)
-        async with asyncio.timeout(self._patience + len(body) / SLOWEST_UPLOAD):
+        async with asyncio.timeout(self._max_silence + len(body) / SLOWEST_UPLOAD):
             return await self._client.fetch(url, headers, signal=signal, **sending)
 
     @property
-    def _patience(self) -> float:
-        return GATEWAY_SILENCE if self._run.resumable else DIRECT_SILENCE
+    def _max_silence(self) -> float:
+        if self._run.resumable:
+            return GATEWAY_SILENCE
+        return self._dialect.max_silent_minutes * 60 or DIRECT_SILENCE
 
-    async def _take(self, response: Js) -> Outcome:
+    def _unreachable(self) -> Closed:
+        cause, origin = self._client.why_unreachable()
+        if cause == "cors" and self._dialect.cors_hint:
+            return self._fail(failures.cors(self._dialect, origin))
+        return Closed(self._run_id, cause, origin)
+
+    def _silent(self) -> Closed:
+        if self._dialect.max_silent_minutes:
+            return self._fail(failures.stalled(self._dialect))
+        return Closed(self._run_id, "silent")
+
+    def _fail(self, error: Event) -> Closed:
+        self._driver.dispatch(Received(self._run_id, now(), [error]))
+        return Closed(self._run_id, "ended")
+
+    async def _take(self, response: Js, context: RunContext) -> Outcome:
         run, status = self._run, response.status
         says_gateway = response.headers.has(GATEWAY_HEADER)
-        is_gateway = run.resumable or (says_gateway and self._client.endpoint.dialect == "agui")
+        is_gateway = run.resumable or (says_gateway and self._dialect.can_resume)
         if run.resumable and not says_gateway and status in (502, 503, 504):
             return "dropped"  # a proxy says so, and the run may well be going on behind it
         if is_gateway and self._cursor and status == 410 and not run.cursor:
@@ -144,19 +162,20 @@ class Connection:
         if is_gateway and self._cursor and status in (204, 410):
             return Closed(run.id, "ended" if status == 204 else "gone")
         if run.cursor and run.phase != "ended" and (status in (401, 408, 429) or status >= 500):
-            if refusal(status, await _beginning(response)).code == TOKEN_CODE:
+            if refusal(status, await _read_start(response)).code == TOKEN_CODE:
                 self._network.ask_for_token()
             return "dropped"  # the run goes on, and these pass
         kind = (response.headers.get("Content-Type") or "").partition(";")[0].strip().lower()
         # Over plain HTTP, a browser takes headers that were cut short for a whole response.
         is_odd = status <= 200 and kind != "text/event-stream"
         if run.resumable and is_odd and not response.headers.has("Content-Length"):
-            if not await _beginning(response):
+            if not await _read_start(response):
                 return "dropped"
             return Closed(run.id, "page" if kind == "text/html" else "content-type", kind)
         if not response.ok:
             retry_after = response.headers.get("Retry-After") or ""
-            return Refused(run.id, status, await _beginning(response), retry_after)
+            said = failures.refusal_body(self._dialect, status, await _read_start(response))
+            return Refused(run.id, status, said, retry_after)
         if kind == "text/html":
             return Closed(run.id, "page")
         if not response.body:
@@ -164,7 +183,8 @@ class Connection:
         if kind not in ("text/event-stream", "text/plain", ""):
             return Closed(run.id, "content-type", kind)
         self._driver.dispatch(Connected(run.id, is_gateway))
-        body, reader = TextBody(response.body, self._on_chunk), self._new_reader()
+        reader = self._dialect.reader(context, run.cursor)
+        body = TextBody(response.body, self._on_chunk)
 
         def fold_trickle() -> None:
             self._fold(body.trickle(), reader)
@@ -179,12 +199,6 @@ class Connection:
             self._network.is_flooded = False
             body.close()
 
-    def _new_reader(self) -> EventReader:
-        run, thread = self._run, self._driver.thread
-        is_simple = self._client.endpoint.dialect == "simple"
-        decode = Translator(run.id, thread.session_id).decode if is_simple else AG_UI.decode
-        return EventReader(decode, run.cursor)
-
     async def _read(self, body: TextBody, reader: EventReader) -> Outcome:
         run, began = self._run, monotonic()
         while not body.is_spent:
@@ -195,8 +209,11 @@ class Connection:
                 return self._fault
             if not text and self._run.phase == "ended" and now() - self._run.heard > LINGER:
                 return Closed(run.id, "ended")
-            if not text and monotonic() - body.heard > self._patience:
-                return "dropped" if run.resumable else Closed(run.id, "silent")
+            if not text and monotonic() - body.heard > self._max_silence:
+                return "dropped" if run.resumable else self._silent()
+            # By events, not bytes: a server may send keep-alive comments while its model is stuck.
+            if 0 < self._dialect.max_silent_minutes * 60 < now() - self._last_event:
+                return self._silent()
             # Not in the middle of a first frame: a large one would never arrive.
             can_pause = reader.cursor != run.cursor or monotonic() - body.heard > TURN
             is_due = self._network.is_crowded and monotonic() - began > TURN
@@ -226,13 +243,14 @@ class Connection:
         for tap in self._network.taps:
             tap.read(run.id, text, decoded)
         if decoded.events or decoded.warnings:
+            self._last_event = now()
             cursor = cursor if run.resumable else ""
             self._driver.dispatch(Received(run.id, now(), condense(decoded.events), cursor))
         if decoded.fault:
             self._fault = Closed(run.id, "malformed", decoded.fault)
 
 
-async def _beginning(response: Js) -> str:
+async def _read_start(response: Js) -> str:
     """An error body may be huge, or never end."""
     if not response.body:
         return ""

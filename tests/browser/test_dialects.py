@@ -1,0 +1,193 @@
+"""A built folder on a plain file host that calls a model itself, and a dialect of one's own."""
+
+from contextlib import contextmanager
+
+import pytest
+from playwright.sync_api import expect
+from starlette.applications import Starlette
+from starlette.routing import Mount
+from starlette.staticfiles import StaticFiles
+
+from booth.cli import main
+from booth.testing.servers import serve_asgi
+from support.completions import CALLED, DONE, STOP, calling, chunk, stream
+from support.keeping import wait_for_words
+
+TOOLS = """
+from booth.app import App
+
+app = App()
+
+@app.context("Instructions")
+def instructions():
+    return "Be brief."
+
+@app.context("Shop")
+def shop():
+    return "Tea House"
+
+@app.tool(confirm=True)
+def refund(amount: int):
+    "Refunds an amount."
+    return f"Refunded {amount}"
+"""
+OWN_DIALECT = """
+import json
+
+from booth.app import App
+from booth.wire.decode import DONE, Decoded
+from booth.wire.dialects import Dialect, Request, register
+from booth.wire.messages import text_of
+
+
+class Plain(Dialect):
+    name = "plain"
+
+    def request(self, run):
+        question = text_of(run.input["messages"][-1]["content"])
+        return Request(run.url, json.dumps({"question": question}))
+
+    def translator(self, run):
+        ids = {"threadId": run.input["threadId"], "runId": run.input["runId"]}
+        unsent = [{"type": "RUN_STARTED", **ids}]
+
+        def translate(frames):
+            events = [unsent.pop()] if unsent else []
+            for frame in frames:
+                if frame == "END":
+                    events.append({"type": "RUN_FINISHED", **ids})
+                elif frame != DONE:
+                    events.append(
+                        {"type": "TEXT_MESSAGE_CHUNK", "messageId": ids["runId"], "delta": frame}
+                    )
+            return Decoded(events)
+
+        return translate
+
+
+register(Plain())
+app = App()
+"""
+
+
+@contextmanager
+def hosted(folder, app=None):
+    options = []
+    if app:
+        (folder / "mine.py").write_text(app)
+        options = ["--app", str(folder / "mine.py")]
+    assert main(["build", str(folder / "site"), *options]) == 0
+    files = StaticFiles(directory=folder / "site", html=True)
+    with serve_asgi(Starlette(routes=[Mount("/chat", files)])) as url:
+        yield f"{url}/chat/"
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    with hosted(tmp_path_factory.mktemp("tools"), TOOLS) as url:
+        yield url
+
+
+@pytest.fixture
+def base(puppet):
+    return puppet.url.replace("/agent", "/v1")
+
+
+def answer(puppet, *frames):
+    puppet.reply().write(stream(*frames, DONE)).end()
+
+
+def test_a_folder_and_a_model_are_an_agent_with_tools_and_approvals(visit, site, puppet, base):
+    chat = visit(site, agent=base, dialect="openai", model="tiny")
+    for amount, button in ((5, "Allow"), (900, "Deny")):
+        call = calling("refund", f'{{"amount": {amount}}}', id="call_0", index=0)
+        answer(puppet, chunk(reasoning_content="Check first"), call, CALLED)
+        chat.ask(f"Refund {amount}")
+        answer(puppet, chunk(content=f"After {button}"), STOP)
+        with chat.page.expect_request(f"{base}/chat/completions"):
+            chat.button(button).click()
+        expect(chat.answers.last).to_contain_text(f"After {button}")
+        assert chat.settled()["outcome"] == "success"
+
+    request = puppet.requests[-1]
+    assert (request["model"], request["tools"][0]["function"]["name"]) == ("tiny", "refund")
+    assert [(m["role"], m["content"]) for m in request["messages"]] == [
+        ("system", "Instructions:\nBe brief.\n\nShop:\nTea House"),
+        ("user", "Refund 5"),
+        ("assistant", ""),
+        ("tool", "Refunded 5"),
+        ("assistant", "After Allow"),
+        ("user", "Refund 900"),
+        ("assistant", ""),
+        ("tool", "The user denied this call."),
+    ]
+    assert request["messages"][2]["reasoning_content"] == "Check first"
+    # Ollama refuses any header of the page's own.
+    assert [name for name in puppet.headers[-1] if "booth" in name.lower()] == []
+
+
+def test_the_key_is_asked_for_and_stays_in_the_tab(visit, site, puppet, base):
+    def refuse():
+        reply = puppet.reply(401, {"Content-Type": "application/json"})
+        reply.write(b'{"error": {"message": "Bad key sk-mine", "code": "invalid_api_key"}}').end()
+
+    chat = visit(site, agent=base, dialect="openai", model="tiny")
+    refuse()
+    chat.ask("Hi")
+    refuse()
+    field = chat.page.locator("input[type=password]")
+    with chat.page.expect_response(f"{base}/chat/completions"):
+        field.fill("密钥")  # no header can hold it, so the page must ask again
+        field.press("Enter")
+    assert "sk-mine" not in str(chat.settled())
+    answer(puppet, chunk(content="Hello"), STOP)
+    field.fill("sk-mine")
+    field.press("Enter")
+    wait_for_words(chat, "Hi", "Hello")
+    assert [each["Authorization"] for each in puppet.headers] == [None, None, "Bearer sk-mine"]
+    assert "sk-mine" not in str(chat.page.context.storage_state(indexed_db=True))
+
+    refuse()
+    visit(site, beside=chat, agent=base, dialect="openai", model="tiny").ask("Hi")
+    assert puppet.headers[-1]["Authorization"] is None
+
+
+def test_failures_say_what_to_do(visit, site, puppet, base):
+    chat = visit(site, agent=base, dialect="openai", model="tiny")
+    puppet.reply(headers={"Access-Control-Allow-Origin": None}).end()
+    chat.ask("Hi")
+    expect(chat.alerts).to_contain_text(f"OLLAMA_ORIGINS={site.removesuffix('/chat/')}.")
+
+    missing = puppet.reply(404, {"Content-Type": "application/json"})
+    missing.write(b'{"error": {"message": "model tiny not found"}}').end()
+    chat.button("Retry").click()
+    expect(chat.alerts).to_contain_text("model tiny not foundCheck the model's name")
+
+    chat.page.clock.install()
+    stalled = "The server sent nothing for 5 minutes"
+    reply = puppet.reply().write(stream(chunk(content="Half")))
+    chat.button("Retry").click()
+    expect(chat.answers).to_contain_text("Half")
+    chat.page.clock.fast_forward("04:00")
+    reply.write(b": keep-alive\n\n")
+    expect(chat.page.locator("#status")).to_contain_text("silent for4 min")
+    chat.page.clock.fast_forward("01:05")
+    expect(chat.alerts).to_contain_text(stalled)
+    expect(chat.answers).to_contain_text("Half")
+
+    with chat.page.expect_request(f"{base}/chat/completions"):
+        chat.send("No reply comes to this")
+    chat.page.clock.fast_forward("05:05")
+    thread = chat.settled()
+    assert thread["messages"][-1]["content"] == "No reply comes to this"
+    assert thread["error"]["message"].startswith(stalled)
+
+
+def test_one_file_adds_a_dialect(visit, puppet, tmp_path):
+    with hosted(tmp_path, OWN_DIALECT) as url:
+        chat = visit(url, agent=puppet.url, dialect="plain")
+        puppet.reply().write(b"data: Hel\n\ndata: lo\n\ndata: END\n\n").end()
+        assert chat.ask("Hi")["outcome"] == "success"
+        wait_for_words(chat, "Hi", "Hello")
+        assert puppet.requests == [{"question": "Hi"}]
+        expect(chat.button("Regenerate")).to_have_count(0)
