@@ -115,7 +115,7 @@ def test_a_blocked_store_is_told_and_the_chat_goes_on(visit, puppet):
 
 
 def test_a_restore_fails_quietly_a_switch_aloud_and_neither_destroys_anything(visit, chat, puppet):
-    records = [[["newer", 1], "1 2 checkpoint {}"], [["torn", 1], '1 1 actions [["Sent",']]
+    records = [[["newer", 1], "1 99 checkpoint {}"], [["torn", 1], '1 1 actions [["Sent",']]
     threads = [summary("newer"), summary("torn"), [["odd"], "{"]]
     store(chat, puppet.url, records=records, threads=threads)
     chat = visit(agent=puppet.url, route="#/t/torn", beside=chat)
@@ -136,7 +136,7 @@ def test_a_restore_fails_quietly_a_switch_aloud_and_neither_destroys_anything(vi
 def test_a_thread_that_a_newer_page_has_added_to_goes_on_as_a_copy(chat, puppet):
     before = stored(wait_until_saved(exchange(chat, puppet, "One", "1")))["records"]
     name, number = before[-1][0]
-    newer = [[name, number + 1], f"{number + 1} 2 actions []"]
+    newer = [[name, number + 1], f"{number + 1} 99 actions []"]
     store(chat, puppet.url, records=[newer])
     exchange(chat, puppet, "Two", "2")
     expect(chat.alerts).to_contain_text("kept as a copy")

@@ -2,20 +2,22 @@
 
 import json
 import re
-from collections.abc import Iterator
 from itertools import accumulate
 
-from booth.chat.actions import Stopped
-from booth.chat.items import Ending, Entry, Item
-from booth.chat.plain_text import MAX_TITLE, name_of, title_of
-from booth.chat.reducer import update
+from booth.chat.events.on_run import conclude
+from booth.chat.plain_text import MAX_TITLE, title_of
+from booth.chat.problems import Problem
 from booth.chat.thread import Thread
 from booth.storage import archive
 from booth.storage.archive import Unreadable
+from booth.storage.markdown_export import markdown_of
 from booth.wire.decode import MAX_NESTING
 from booth.wire.jsontext import dump_json
-from booth.wire.messages import Part
 
+EXPORTED_MID_RUN = Problem(
+    "The answer is incomplete: it was exported while the agent was still working.",
+    "What had arrived is kept. Retry asks the agent again.",
+)
 MAX_IMPORT = 200 * 2**20  # bytes
 
 _MAX_DEPTH = MAX_NESTING + 16  # what an agent may send, inside the format's own levels
@@ -24,8 +26,7 @@ _NOT_BRACKETS = re.compile(r'"[^"]*"|[^\[\]{}"]+')
 
 
 def to_json(thread: Thread, title: str) -> str:
-    at_rest = update(thread, Stopped()).thread
-    return dump_json({**archive.write_thread(at_rest), "title": title})
+    return dump_json({**archive.write_thread(at_rest(thread)), "title": title})
 
 
 def from_json(text: str) -> tuple[Thread, str]:
@@ -43,38 +44,17 @@ def from_json(text: str) -> tuple[Thread, str]:
     return thread, written.get("title", "")[:MAX_TITLE] or title_of(thread)
 
 
+def without_unsent_answers(thread: Thread) -> Thread:
+    """Questions that were decided but not sent are open again, as after an import."""
+    reread = archive.read_thread(json.loads(dump_json(archive.write_thread(thread))), imported=True)
+    return reread._replace(queued=thread.queued)
+
+
 def to_markdown(thread: Thread, title: str) -> str:
-    blocks = (block for item in thread.timeline.forward() for block in _blocks(item))
-    return "\n\n".join([f"# {' '.join(title.split())}", *blocks]) + "\n"
+    return markdown_of(at_rest(thread), title)
 
 
-def _blocks(item: Item) -> Iterator[str]:
-    if isinstance(item, Ending) and item.outcome not in ("success", "interrupt"):
-        said = item.problem.fill(item.problem.message) if item.problem else "Stopped."
-        yield f"> {' '.join(said.split())}"
-    if not isinstance(item, Entry) or item.role == "tool":
-        return
-    if item.role == "activity":
-        yield "**Activity**"
-        yield _fenced(f"{item.fields['activityType']}\n{dump_json(item.fields['content'])}")
-    elif words := _plain(item.fields.get("content", "") if item.text is None else str(item.text)):
-        yield f"## {item.role.capitalize()}"
-        yield words
-    for call in item.calls:
-        yield f"**Tool call** ({call.status})"
-        yield _fenced(f"{call.name}\n{call.arguments}")
-        if call.result is not None:
-            yield _fenced(_plain(call.result))
-
-
-def _plain(content: str | list[Part]) -> str:
-    if isinstance(content, str):
-        return content
-    return "\n\n".join(
-        part["text"] if part["type"] == "text" else f"[{name_of(part)}]" for part in content
-    )
-
-
-def _fenced(text: str) -> str:
-    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
-    return f"{fence}\n{text}\n{fence}"
+def at_rest(thread: Thread) -> Thread:
+    if thread.executing or (thread.run and thread.run.phase != "ended"):
+        thread = conclude(thread, "truncated", EXPORTED_MID_RUN)
+    return thread._replace(run=None)

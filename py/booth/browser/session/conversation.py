@@ -9,13 +9,14 @@ from booth.browser.platform.bridge import new_id, now, spawn
 from booth.browser.session.effect_runner import EffectRunner
 from booth.browser.session.saver import Saver
 from booth.browser.session.services import Services
-from booth.browser.store.database import StorageFailed
-from booth.browser.store.journal import Journal
 from booth.chat import actions
 from booth.chat.actions import Action
 from booth.chat.reducer import update
 from booth.chat.thread import Thread
 from booth.storage import archive
+from booth.storage.exports import without_unsent_answers
+from booth.storage.journal import Journal
+from booth.storage.store import StorageFailed
 
 AFTER_PAINT = 0.08  # seconds; the end of an answer is shown first, and saved second
 
@@ -29,9 +30,10 @@ class Conversation:
 
     def __init__(self, thread: Thread, client: Client, services: Services, is_new: bool) -> None:
         self.thread, self.client = thread, client
-        self.journal = Journal(thread.id, services.database)
+        self.journal = Journal(thread.id, services.store)
         self._services = services
         self._is_driving = is_new  # no other tab knows of it yet
+        self._can_rejoin = False  # the last run was a gateway's, so any tab can read it
         self._driver: asyncio.Task[None] | None = None
         self._waiting: dict[str, Action] = {}  # by ticket
         self._taken: set[str] = set()  # tickets that have been carried out, here or elsewhere
@@ -48,6 +50,10 @@ class Conversation:
     def can_be_closed(self) -> bool:
         return not self._driver and not self.journal.is_behind
 
+    @property
+    def is_stored(self) -> bool:
+        return not self.journal.is_empty or self.thread.id in self._services.index.summaries
+
     def act(self, action: Action) -> None:
         """For what the person does."""
         if self._is_driving:
@@ -55,23 +61,27 @@ class Conversation:
         else:
             self._waiting[new_id()] = action
             self._forward()
-            self._services.on_change(self)
+            self._services.on_change(self.thread.id)
         self.take_over()
 
     def launch(self) -> None:
         """Starts the run that is due, if one is."""
         offer = self._services.tools.offer(self.thread)
         offer["gateway"] = self.client.endpoint.is_gateway
+        if not self.client.endpoint.dialect.can_use_page_tools:
+            offer["tools"] = []
         self.act(actions.Launched(new_id(), now(), offer))
 
     def dispatch(self, action: Action) -> None:
         self.thread, asked = update(self.thread, action)
+        if self.thread.run:
+            self._can_rejoin = self.thread.run.resumable
         self._saver.add(action)
         for effect in asked:
             self._effects.perform(effect)
         if isinstance(action, actions.Stopped):
             self._effects.cancel_all()
-        self._services.on_change(self)
+        self._services.on_change(self.thread.id)
         if not self.thread.unfinished:
             self._news.set()
 
@@ -93,11 +103,17 @@ class Conversation:
                 self.thread = await self.journal.catch_up(self.thread)
                 self._waiting = {t: each for t, each in self._waiting.items() if t not in saved}
                 self._forward()
-        self._services.on_change(self)
+        self._services.on_change(self.thread.id)
 
     def resume(self) -> None:
         """Takes up unfinished work: at once if its tab is gone, or else when that tab lets go."""
-        if self.thread.unfinished or self.journal.is_behind:
+        journal = self.journal
+        if (
+            self.thread.unfinished
+            or journal.is_behind
+            or journal.has_actions
+            or journal.is_format_1
+        ):
             self.take_over()
 
     def adopt(self) -> None:
@@ -133,39 +149,87 @@ class Conversation:
 
     async def _drive(self) -> None:
         is_in_use = self.thread.unfinished and not self._is_driving
+        holding = self._services.tabs.holding(
+            self.thread.id, is_in_use, self._needs_lock, self._on_lock_lost
+        )
         try:
-            async with self._services.tabs.holding(self.thread.id, is_in_use):
+            async with holding:
                 if not self._is_driving:
                     await self._begin_driving()
                 await self._until_at_rest()
+            if not self._is_driving:
+                await self._read_again()
         finally:
-            self._is_driving, self._driver = False, None
+            was_driving, self._is_driving, self._driver = self._is_driving, False, None
         if self.journal.has_diverged:
-            self._services.on_conflict(self)
-        self._services.on_change(self)
+            self._services.on_conflict(self.thread.id)
+        elif self._waiting or (self.thread.unfinished and not was_driving):
+            self.take_over()
+        self._services.on_change(self.thread.id)
+
+    def _needs_lock(self) -> bool:
+        """Only the holder can read a direct run, so it keeps that until the person acts here."""
+        run = self.thread.run
+        return bool(self._waiting or ((not run or run.resumable) and not js.document.hidden))
+
+    def _on_lock_lost(self) -> None:
+        """This tab was suspended, and another went on. The rest of a direct run exists only here,
+        so that goes on too, and becomes a copy.
+        """
+        if self._is_driving and self._can_rejoin:
+            self._is_driving = False
+            self._effects.cancel_all()
+            self._news.set()
+
+    async def _read_again(self) -> None:
+        await self._saver.written()
+        async with self._reading:
+            self.journal.reset()
+            await self._catch_up(Thread(self.thread.id))
+
+    async def _catch_up(self, thread: Thread) -> None:
+        try:
+            self.thread = await self.journal.catch_up(thread)
+        except StorageFailed:
+            self.journal.is_behind = True
+        except archive.Unreadable:
+            self.journal.is_behind = self.journal.has_diverged = True
 
     async def _begin_driving(self) -> None:
         async with self._reading:
-            try:
-                self.thread = await self.journal.catch_up(self.thread)
-            except StorageFailed:
-                self.journal.is_behind = True
-            except archive.Unreadable:
-                self.journal.is_behind = self.journal.has_diverged = True
+            await self._catch_up(self.thread)
             self._is_driving = True
+        if self.journal.is_format_1:
+            self._upgrade()
         if self.thread.unfinished:
             self.dispatch(actions.Restored(now()))
         waiting, self._waiting = self._waiting, {}
         self.take_forwarded(waiting)
 
+    def _upgrade(self) -> None:
+        """Format 1 does not say which agent a thread was with, so its unsent answers are dropped.
+
+        A run that a gateway has begun is left to be joined: that sends nothing but its id.
+        """
+        self.journal.is_format_1 = False
+        run = self.thread.run
+        if self.client.endpoint.id and not (run and run.cursor):
+            if run:
+                self.dispatch(actions.Closed(run.id, "reloaded"))
+            if not self.thread.unfinished:
+                self.thread = without_unsent_answers(self.thread)
+        if not self.thread.unfinished:
+            self.journal.is_behind = True
+
     async def _until_at_rest(self) -> None:
-        while True:
+        while self._is_driving:
             self._news.clear()
             if self.thread.unfinished:
                 await self._news.wait()
                 continue
             if not js.document.hidden:  # where a timer may be a minute late
                 await asyncio.sleep(AFTER_PAINT)
-            await self.saved()
+            if self._is_driving:
+                await self.saved()
             if not self._news.is_set() and not self.thread.unfinished:
                 return

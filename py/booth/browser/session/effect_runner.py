@@ -2,25 +2,37 @@
 
 import asyncio
 from collections.abc import Callable, Coroutine
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
-from booth.browser.net.requests import RequestFailed
-from booth.browser.net.transport import Connection
+from booth.browser.net.requests import Client, RequestFailed
+from booth.browser.net.transport import Connection, Driver
 from booth.browser.platform.bridge import now, spawn
 from booth.browser.session.services import Services
 from booth.chat import actions, effects
 from booth.chat.effects import Effect
 from booth.chat.thread import Question
 
-if TYPE_CHECKING:
-    from booth.browser.session.conversation import Conversation
+
+class Target(Driver, Protocol):
+    """The conversation that the effects belong to."""
+
+    client: Client
+
+    def act(self, action: actions.Action) -> None: ...
+
+    def launch(self) -> None: ...
+
+    async def saved(self) -> None: ...
 
 
 class EffectRunner:
-    def __init__(self, conversation: Conversation, services: Services) -> None:
+    def __init__(self, conversation: Target, services: Services) -> None:
         self._conversation, self._services = conversation, services
-        self._client = conversation.client
         self._jobs: dict[str, asyncio.Task[None]] = {}  # connections and tools, by id
+
+    @property
+    def _client(self) -> Client:
+        return self._conversation.client
 
     def perform(self, effect: Effect) -> None:
         _HANDLERS[type(effect)](self, effect)

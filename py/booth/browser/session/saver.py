@@ -3,24 +3,32 @@
 import asyncio
 from functools import partial
 from time import monotonic
-from typing import TYPE_CHECKING
+from typing import Protocol
 
+from booth.browser.net.requests import Client
 from booth.browser.platform.bridge import later, now
+from booth.browser.session.agents import with_agent
 from booth.browser.session.services import Services
-from booth.browser.store.database import StorageFailed
-from booth.browser.store.thread_index import Summary
 from booth.chat import actions
 from booth.chat.actions import Action
 from booth.chat.plain_text import title_of
-
-if TYPE_CHECKING:
-    from booth.browser.session.conversation import Conversation
+from booth.chat.thread import Thread
+from booth.storage.journal import Journal
+from booth.storage.store import RecordsMissing, StorageFailed, Summary
 
 SAVE_EVERY = 0.5  # seconds, while a run streams
 
 
+class Saved(Protocol):
+    thread: Thread
+    client: Client
+    journal: Journal
+
+    def save(self) -> None: ...
+
+
 class Saver:
-    def __init__(self, conversation: Conversation, services: Services) -> None:
+    def __init__(self, conversation: Saved, services: Services) -> None:
         self._conversation, self._services = conversation, services
         self._journal = conversation.journal
         self._tickets: list[str] = []
@@ -31,7 +39,7 @@ class Saver:
     def add(self, action: Action) -> None:
         self._journal.add(action)
         if not isinstance(action, actions.Received) or not self._conversation.thread.streaming:
-            self._list(touch=isinstance(action, actions.Launched))
+            self._update_summary(is_launch=isinstance(action, actions.Launched))
         is_streamed = isinstance(action, actions.Received | actions.Closed | actions.Connected)
         overdue = monotonic() - self._saved_at > 4 * SAVE_EVERY  # a hidden tab's timers are late
         if not is_streamed or overdue:
@@ -47,42 +55,52 @@ class Saver:
         if self._timer:
             self._timer.cancel()
         self._timer, self._saved_at = None, monotonic()
-        thread, index = self._conversation.thread, self._services.index
-        if not (summary := index.summaries.get(thread.id)) or summary.deleted < 0:
-            return
-        if writing := self._journal.save(thread, index.note(summary)):
+        thread = self._conversation.thread
+        summary = self._services.index.summaries.get(thread.id)
+        if summary and summary.deleted >= 0 and (writing := self._journal.save(thread, summary)):
             self._writing, tickets, self._tickets = writing, self._tickets, []
             writing.add_done_callback(partial(self._on_saved, tickets))
 
     async def saved(self) -> None:
-        await self._written()  # if that fails, this save has to make up for it
-        self.save()
-        await self._written()
+        """Until all is stored, or has failed twice: the second try writes the thread whole."""
+        await self.written()
+        for _ in range(2):
+            self.save()
+            await self.written()
 
-    async def _written(self) -> None:
-        if self._writing:
+    async def written(self) -> None:
+        while self._writing and not self._writing.done():
             await asyncio.wait([self._writing])
+        await asyncio.sleep(0)  # its callbacks run first
 
     def _on_saved(self, tickets: list[str], writing: asyncio.Future[None]) -> None:
         services, error = self._services, writing.exception()
         summary = services.index.summaries[self._conversation.thread.id]
         if not isinstance(error, StorageFailed):
-            services.tabs.tell("saved", summary.id, summary=summary._asdict(), tickets=tickets)
+            services.tabs.tell("saved", summary.id, summary=summary, tickets=tickets)
             services.on_storage(None)
+            if not self._journal.has_actions:
+                services.index.changed()  # there are new words to search
         elif not self._journal.has_diverged:
             self._tickets += tickets
-            services.on_storage(error)
+            if not isinstance(error, RecordsMissing):  # a checkpoint mends that
+                services.on_storage(error)
 
-    def _list(self, touch: bool) -> None:
-        thread, endpoint = self._conversation.thread, self._conversation.client.endpoint
-        index = self._services.index
-        summary = index.find(thread.id) or Summary(thread.id, endpoint.line, "", now())
-        going = thread.executing or (thread.run and thread.run.phase != "ended")
-        index.note(
+    def _update_summary(self, is_launch: bool) -> None:
+        thread, agent = self._conversation.thread, self._conversation.client.endpoint
+        summary = self._services.index.find(thread.id)
+        if is_launch or not summary:
+            summary = summary or Summary(thread.id, agent.line, "", 0)
+            summary = with_agent(summary, agent)._replace(updated=now())
+        self._services.index.note(
             summary._replace(
                 title=summary.title or title_of(thread),
-                updated=now() if touch else summary.updated,
-                status="running" if going else "waiting" if thread.questions else "idle",
-                session=thread.session_id if endpoint.desk else "",
+                status=status_of(thread),
+                session=thread.session_id if agent.desk else "",
             )
         )
+
+
+def status_of(thread: Thread) -> str:
+    is_going = thread.executing or (thread.run and thread.run.phase != "ended")
+    return "running" if is_going else "waiting" if thread.questions else "idle"

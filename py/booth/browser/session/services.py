@@ -2,19 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 from booth.browser.net.network import Network
 from booth.browser.session.stops import Stops
-from booth.browser.store.database import Database, StorageFailed
 from booth.browser.store.tabs import Tabs
-from booth.browser.store.thread_index import ThreadIndex
 from booth.chat.items import Call
 from booth.chat.problems import Problem
 from booth.chat.thread import Offer, Thread
-
-if TYPE_CHECKING:
-    from booth.browser.session.conversation import Conversation
+from booth.storage.index import ThreadIndex
+from booth.storage.store import StorageFailed, ThreadStore
 
 
 class PageTools(Protocol):
@@ -30,14 +27,14 @@ class PageTools(Protocol):
 
 @dataclass
 class Services:
-    database: Database
+    store: ThreadStore
     index: ThreadIndex
     tabs: Tabs
     network: Network
     stops: Stops
     tools: PageTools
-    on_change: Callable[[Conversation], None]
-    on_conflict: Callable[[Conversation], None]
+    on_change: Callable[[str], None]  # given a thread's id
+    on_conflict: Callable[[str], None]
     on_storage: Callable[[StorageFailed | None], None]  # after each save
     complain: Callable[[Problem], None]
     warn: Callable[[str], None]

@@ -1,25 +1,42 @@
-"""An agent's conversations: opening, closing, deleting, importing, and following other tabs."""
+"""A user's conversations: opening, closing, moving, importing, and following other tabs."""
 
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import Protocol
 
+import js
+
 from booth.browser.net.agents import Endpoint
-from booth.browser.net.network import Network
+from booth.browser.net.network import BACKOFF, Network
 from booth.browser.net.requests import Client, RequestFailed
 from booth.browser.platform.bridge import later, new_id, now, spawn
+from booth.browser.session.agents import Agents, with_agent
 from booth.browser.session.conversation import Conversation
+from booth.browser.session.owner import watch_owner
+from booth.browser.session.saver import status_of
 from booth.browser.session.services import PageTools, Services
 from booth.browser.session.stops import Stops
-from booth.browser.store.database import Database, StorageFailed
+from booth.browser.store.drafts import Drafts
+from booth.browser.store.local_store import CONTENTS, LocalStore
 from booth.browser.store.tabs import Tabs
-from booth.browser.store.thread_index import UNDO_SECONDS, Summary, ThreadIndex, summary_from
 from booth.chat import actions
+from booth.chat.plain_text import MAX_TITLE
 from booth.chat.problems import Problem
 from booth.chat.reducer import update
 from booth.chat.thread import Thread
 from booth.storage.archive import Unreadable, read_actions
+from booth.storage.exports import at_rest, without_unsent_answers
+from booth.storage.index import UNDO_SECONDS, ThreadIndex
+from booth.storage.journal import Journal
+from booth.storage.store import ERASED, ERASED_HERE, StorageFailed, Summary
 from booth.wire.tolerance import JsonObject
 
+CANNOT_DELETE = ("404", "405", "410", "501")  # a desk's final answers to a deletion
+
+UNKNOWN_AGENT = Problem(
+    "This conversation was saved by an earlier Booth, which did not record its agent.",
+    "Your answer goes to this page's agent. Check that it is the one that asked.",
+)
 COPIED = Problem("Another tab changed this conversation too, so this version was kept as a copy.")
 NOT_SAVED = Problem(
     "This conversation is not being saved: the browser's storage is blocked or broken ({said}).",
@@ -70,20 +87,28 @@ class Host(Protocol):
 
 
 class Threads:
-    def __init__(self, endpoint: Endpoint, host: Host) -> None:
+    def __init__(self, endpoint: Endpoint, host: Host, agents: Sequence[Endpoint] = ()) -> None:
+        """`agents` are the site's. If `endpoint` is not one of them, it has a list to itself."""
         self.endpoint, self._host = endpoint, host
-        self._remote = host.remote_sessions
         self.open: dict[str, Conversation] = {}
         self._watched: set[str] = set()  # running in other tabs, and not open here
-        self.database, tabs = Database(endpoint.home), Tabs(endpoint.home)
-        self.index = ThreadIndex(self.database, tabs, host.on_index_change)
-        tabs.on_news |= {"saved": self._on_saved_elsewhere, "act": self._on_forwarded}
+        self._agents = Agents(endpoint, agents)
+        self.agents = self._agents.all
+        self._store = LocalStore(self._agents.scopes)
+        self._unowned = LocalStore(self._agents.unowned_scopes)
+        self.database = self._store.databases[0]
+        self.drafts = Drafts(self._store.databases)
+        self.index = ThreadIndex(
+            self._store, lambda summary: bool(self._agents.of(summary)), host.on_index_change
+        )
+        self._tabs = Tabs(self._agents.scopes[0])
+        self._tabs.on_news |= {"saved": self._on_saved_elsewhere, "act": self._on_forwarded}
         self._services = Services(
-            self.database,
+            self._store,
             self.index,
-            tabs,
+            self._tabs,
             host.network,
-            Stops(self.database, host.network, host.complain),
+            Stops(self._store.databases, host.network, host.complain),
             host.tools,
             on_change=self._on_change,
             on_conflict=self._keep_as_copy,
@@ -91,13 +116,29 @@ class Threads:
             complain=host.complain,
             warn=host.warn,
         )
+        watch_owner(endpoint.owner)
 
-    def client(self, line: str = "chat") -> Client:
-        return Client(self.endpoint.on_line(line), self._host.tools.headers)
+    def agent_of(self, summary: Summary) -> Endpoint:
+        """For a listed conversation. Raises Unreadable for any other."""
+        if not (agent := self._agents.of(summary)):
+            raise Unreadable("it is with another agent")
+        return agent
 
-    def create(self, line: str, thread: Thread | None = None) -> Conversation:
-        thread = thread or Thread(new_id())
-        self.open[thread.id] = Conversation(thread, self.client(line), self._services, is_new=True)
+    def client(self, line: str = "chat", agent: Endpoint | None = None) -> Client:
+        return Client((agent or self.endpoint).on_line(line), self._host.tools.headers)
+
+    def _client_for(self, line: str, url: str, agent_id: str) -> Client | None:
+        agent = self._agents.find(url, agent_id)
+        return self.client(line, agent) if agent else None
+
+    def _desk(self, client: Client) -> RemoteSessions | None:
+        return self._host.remote_sessions if client.endpoint.desk else None
+
+    def create(self, line: str, agent: Endpoint | None = None) -> Conversation:
+        return self._add(Thread(new_id()), self.client(line, agent))
+
+    def _add(self, thread: Thread, client: Client) -> Conversation:
+        self.open[thread.id] = Conversation(thread, client, self._services, is_new=True)
         return self.open[thread.id]
 
     async def load(self, thread_id: str, line: str) -> Conversation:
@@ -109,16 +150,16 @@ class Threads:
             raise Unreadable("it was deleted")
         if held := self.open.get(thread_id):
             return held
-        client = self.client(summary.line if summary else line)
+        client = self.client(summary.line, self.agent_of(summary)) if summary else self.client(line)
         conversation = Conversation(Thread(thread_id), client, self._services, is_new=False)
+        desk, session = self._desk(client), None
         try:
             await conversation.read()
         except StorageFailed:
-            if not self._remote:
+            if not desk:
                 raise
-        session = None
         if conversation.journal.is_empty:
-            session = await self._remote.load(client, thread_id) if self._remote else None
+            session = await desk.load(client, thread_id) if desk else None
             if not session or not session.messages:
                 raise Unreadable("it is not in this browser")
         if (held := self.open.setdefault(thread_id, conversation)) is not conversation:
@@ -129,43 +170,113 @@ class Threads:
         else:
             conversation.resume()
             spawn(self._merge_session(conversation))
+        if summary and summary.agent_id != client.endpoint.id and conversation.thread.questions:
+            self._host.complain(UNKNOWN_AGENT)
         return conversation
 
     async def load_index(self) -> None:
         """Lists what is stored, and takes up what an earlier page left unfinished."""
         with suppress(StorageFailed):
             await self.index.load()
-        await self._services.stops.ask_again(self.client)
+        await self._services.stops.ask_again(self._client_for)
         for summary in list(self.index.summaries.values()):
             if summary.deleted > 0:
                 self._erase_later(summary)
+            elif summary.deleted == ERASED_HERE:
+                spawn(self._erase_at_desk(summary))
             await self._join_if_running(summary.id)
 
-    async def list_sessions(self, line: str) -> None:
+    async def list_sessions(self, line: str, agent: Endpoint | None = None) -> None:
         """Raises RequestFailed."""
-        if self._remote:
-            self.index.note_remote(line, await self._remote.listed(self.client(line)))
+        client = self.client(line, agent)
+        if desk := self._desk(client):
+            listed = [with_agent(each, client.endpoint) for each in await desk.listed(client)]
+            self.index.note_remote(client.endpoint.url, listed)
 
-    def bring_in(self, thread: Thread, title: str, line: str) -> Conversation:
+    async def unowned(self) -> list[Summary]:
+        """For a signed-in user: what this browser stored with nobody signed in, newest first."""
+        try:
+            found = await self._unowned.summaries()
+        except StorageFailed:
+            return []
+        found = [each for each in found if not each.deleted and self._agents.of(each)]
+        return sorted(found, key=lambda each: -each.updated)
+
+    async def adopt(self, summaries: Iterable[Summary]) -> None:
+        """Makes conversations from `unowned` this user's."""
+        for summary in summaries:
+            try:
+                if await self._unowned.summary(summary.id):  # or another tab was first
+                    await self._adopt(summary)
+            except StorageFailed as error:
+                self.on_storage(error)
+            except Unreadable:
+                continue  # it stays where it is
+
+    async def _adopt(self, summary: Summary) -> None:
+        if not await self._store.summary(summary.id):
+            await self._store.copy_from(self._unowned, summary)
+            await self.store(summary)
+        else:  # the user has opened the desk's session of it, which has the same id
+            thread = await Journal(summary.id, self._unowned).catch_up(Thread(summary.id))
+            thread = without_unsent_answers(at_rest(thread))
+            copy = self.bring_in(thread, summary.title, summary.line, self.agent_of(summary))
+            await copy.at_rest()
+            if copy.journal.is_behind:
+                return
+        await self._unowned.erase(summary.id, stores=("threads", *CONTENTS))
+
+    def can_move(self, conversation: Conversation, agent: Endpoint) -> bool:
+        is_at_rest = not (conversation.thread.busy or conversation.thread.questions)
+        is_switchable = conversation.client.endpoint.switchable and agent.switchable
+        return is_at_rest and is_switchable and agent in self.agents
+
+    async def move(self, conversation: Conversation, agent: Endpoint) -> None:
+        """The next run goes to `agent`. Does nothing unless `can_move`."""
+        if self.can_move(conversation, agent):
+            conversation.client = self.client(conversation.client.endpoint.line, agent)
+            self._on_change(conversation.thread.id)
+            if summary := self.index.summaries.get(conversation.thread.id):
+                await self.store(with_agent(summary, agent))
+
+    def bring_in(
+        self, thread: Thread, title: str, line: str, agent: Endpoint | None = None
+    ) -> Conversation:
         """Under a new id, so that nothing is overwritten."""
         thread = thread._replace(id=new_id(), session_id="")
-        self.index.note(Summary(thread.id, line, title, now()))
-        conversation = self.create(line, thread)
+        summary = Summary(thread.id, line, title, now(), status_of(thread))
+        self.index.note(with_agent(summary, agent or self.endpoint))
+        conversation = self._add(thread, self.client(line, agent))
         conversation.adopt()
         return conversation
 
+    async def rename(self, thread_id: str, title: str) -> None:
+        if title.strip() and (summary := self.index.find(thread_id)):
+            await self.store(summary._replace(title=title.strip()[:MAX_TITLE]))
+
     async def delete(self, summary: Summary) -> None:
+        """It can be undone for UNDO_SECONDS. Then it is erased."""
         summary = summary._replace(deleted=now())
         self.index.note(summary)
         self._let_go(summary)
         self._erase_later(summary)
         await self.store(self.index.summaries[summary.id])
 
+    async def undo_delete(self, thread_id: str) -> Summary | None:
+        """None if it is too late."""
+        if not (summary := self.index.find(thread_id)) or summary.deleted < 0:
+            return None
+        await self.store(summary._replace(deleted=0))
+        return self.index.summaries[thread_id]
+
     async def store(self, summary: Summary) -> None:
+        self.index.note(summary)
         try:
-            await self.index.store(summary)
+            await self._store.put_summary(summary)
         except StorageFailed as error:
             self.on_storage(error)
+        else:
+            self._tabs.tell("saved", summary.id, summary=summary, tickets=[])
 
     def on_storage(self, error: StorageFailed | None) -> None:
         if error:
@@ -189,31 +300,49 @@ class Threads:
         if conversation.thread.unfinished:
             conversation.act(actions.Stopped())
         if conversation is self._host.current:
-            self._host.replace_current(self.create(deleted.line))
+            self._host.replace_current(self.create(deleted.line, self._agents.of(deleted)))
 
     def _erase_later(self, summary: Summary) -> None:
         wait = summary.deleted + UNDO_SECONDS + 1 - now()
         later(max(wait, 0), lambda: spawn(self._erase(summary)))
 
     async def _erase(self, summary: Summary) -> None:
-        if self.index.summaries[summary.id].deleted != summary.deleted:
+        current = self.index.summaries[summary.id]
+        if current.deleted != summary.deleted:
             return  # undone
         self.open.pop(summary.id, None)
+        erased = current._replace(title="", deleted=ERASED_HERE if current.session else ERASED)
+        self.index.note(erased)
         with suppress(StorageFailed):
-            await self.index.erase(summary)
+            await self._store.erase(summary.id)  # first: a full store refuses any write that adds
+            await self.store(erased)
         for conversation in self._unsaved():  # there may be room now
             conversation.take_over()
-        if summary.session and self._remote:
-            with suppress(RequestFailed):  # not every desk can delete
-                await self._remote.delete(self.client(summary.line), summary.session)
+        await self._erase_at_desk(erased)
+
+    async def _erase_at_desk(self, summary: Summary) -> None:
+        """Tries until the desk has answered. If this page gives up, the next one tries again."""
+        client = self._client_for(summary.line, summary.agent, summary.agent_id)
+        if not summary.session or not client or not (desk := self._desk(client)):
+            return None
+        failures = 0
+        while failures < len(BACKOFF):
+            try:
+                await desk.delete(client, summary.session)
+            except RequestFailed as failure:
+                if failure.problem.code not in CANNOT_DELETE:
+                    failures = await self._host.network.pause(failures)
+                    continue
+            return await self.store(summary._replace(deleted=ERASED))
+        return None
 
     async def _merge_session(self, conversation: Conversation) -> None:
-        if not self._remote:
+        if not (desk := self._desk(conversation.client)):
             return
         await conversation.at_rest()
         if session_id := conversation.thread.session_id:
             with suppress(RequestFailed):  # the page's own record is there to read
-                loaded = await self._remote.load(conversation.client, session_id)
+                loaded = await desk.load(conversation.client, session_id)
                 thread = conversation.thread
                 is_open = self.open.get(thread.id) is conversation
                 if is_open and update(thread, loaded).thread is not thread:
@@ -223,39 +352,54 @@ class Threads:
         summary = self.index.summaries[thread_id]
         if summary.status == "running" and not summary.deleted:
             with suppress(Unreadable, StorageFailed, RequestFailed):
-                await self.load(summary.id, summary.line)
+                thread = (await self.load(summary.id, summary.line)).thread
+                # A tab that woke from suspension may have stored an old status.
+                self.index.note(self.index.summaries[thread_id]._replace(status=status_of(thread)))
 
-    async def _watch(self, thread_id: str) -> None:
-        """If the tab that drives it closes, this one goes on."""
-        async with self._services.tabs.holding(thread_id, is_in_use=True):
-            self._watched.discard(thread_id)
-        await self._join_if_running(thread_id)
+    async def _watch(self, summary: Summary) -> None:
+        """If the tab that drives it closes or is suspended, this one goes on."""
+        agent = self._agents.of(summary)
 
-    def _on_change(self, conversation: Conversation) -> None:
-        if conversation is self._host.current:
+        def is_needed() -> bool:
+            opened = self.open.get(summary.id)  # since this began, so it is queued behind
+            can_rejoin = agent and agent.is_gateway and not js.document.hidden
+            return bool(can_rejoin or (opened and opened.inbox))
+
+        async with self._tabs.holding(summary.id, True, is_needed, on_lost=lambda: None):
+            self._watched.discard(summary.id)
+        await self._join_if_running(summary.id)
+
+    def _on_change(self, thread_id: str) -> None:
+        if (current := self._host.current) and current.thread.id == thread_id:
             self._host.on_thread_change()
         else:
             later(0, self.close_idle)
 
-    def _keep_as_copy(self, conversation: Conversation) -> None:
-        if self.open.pop(conversation.thread.id, None) is not conversation:
+    def _keep_as_copy(self, thread_id: str) -> None:
+        if not (conversation := self.open.pop(thread_id, None)):
             return
-        summary = self.index.summaries[conversation.thread.id]
-        copy = self.bring_in(conversation.thread, summary.title, summary.line)
+        summary, agent = self.index.summaries[thread_id], conversation.client.endpoint
+        copy = self.bring_in(conversation.thread, summary.title, summary.line, agent)
         self._host.complain(COPIED)
         if conversation is self._host.current:
             self._host.replace_current(copy)
 
     def _on_saved_elsewhere(self, news: JsonObject) -> None:
-        self.index.note(summary := summary_from(news["summary"]))
+        if not isinstance(news["summary"], list):
+            return  # from a tab that still runs the Booth of format 1
+        self.index.note(summary := Summary(*news["summary"]))
+        if summary.status != "running":
+            self.index.changed()  # there may be new words to search
         if summary.deleted:
             self._let_go(summary)
         if conversation := self.open.get(summary.id):
+            if agent := self._agents.of(summary):  # it may have been moved
+                conversation.client = self.client(summary.line, agent)
             conversation.note_taken(news["tickets"])
             spawn(self._follow(conversation))
         elif summary.status == "running" and summary.id not in self._watched:
             self._watched.add(summary.id)
-            spawn(self._watch(summary.id))
+            spawn(self._watch(summary))
 
     async def _follow(self, conversation: Conversation) -> None:
         with suppress(StorageFailed, Unreadable):  # said aloud when the person next writes

@@ -1,137 +1,152 @@
-"""IndexedDB, as stores of text under keys that begin with the agent's URL."""
+"""IndexedDB, as stores of text. Each key begins with a scope, which says whose the row is."""
 
 import asyncio
 from collections.abc import Sequence
+from functools import cache
 from typing import Literal, NamedTuple
 
 import js
 from pyodide.ffi import JsException, create_proxy, to_js
 
 from booth.browser.platform.bridge import Js, spawn
+from booth.storage.store import StorageFailed
+
+__all__ = ["Change", "Database", "Key", "StorageFailed"]
 
 NAME = "booth"
 VERSION = 1
 STORES = ("threads", "records", "words", "drafts", "stops")
-OPEN_PATIENCE = 10  # seconds
+OPEN_TIMEOUT = 10  # seconds
 
 type Key = tuple[str | int, ...]
 
 
-class StorageFailed(Exception):
-    """`reason` is the browser's name for it, such as QuotaExceededError."""
+class Span(NamedTuple):
+    """The keys under a prefix whose next part is above `after` and below `before`."""
 
-    def __init__(self, reason: str) -> None:
-        super().__init__(reason)
-        self.reason = reason
+    prefix: Key = ()
+    after: int = -1
+    before: int | None = None
 
 
 class Change(NamedTuple):
-    """`add` refuses to overwrite, `clear` takes a prefix, and `trim` all before a key there."""
+    """`add` refuses to overwrite, and `clear` deletes all under a prefix or in a Span."""
 
-    verb: Literal["put", "add", "clear", "trim"]
+    verb: Literal["put", "add", "delete", "clear"]
     store: str
-    key: Key
+    key: Key | Span
     text: str = ""
 
 
-def _outcome(target: Js, success: str, failure: str) -> asyncio.Future[None]:
-    future: asyncio.Future[None] = asyncio.get_event_loop().create_future()
-
-    def settle(event: Js) -> None:
-        if future.done():
-            return
-        if event.type == success:
-            future.set_result(None)
-        else:
-            future.set_exception(StorageFailed(target.error.name if target.error else "AbortError"))
-
-    def release(_: object) -> None:
+async def _finished(target: Js, success: str, failure: str) -> None:
+    ended: asyncio.Future[str] = asyncio.get_event_loop().create_future()
+    listener = create_proxy(lambda event: None if ended.done() else ended.set_result(event.type))
+    for kind in (success, failure):
+        target.addEventListener(kind, listener)
+    try:
+        if await ended == failure:
+            raise StorageFailed(target.error.name if target.error else "AbortError")
+    finally:
         for kind in (success, failure):
             target.removeEventListener(kind, listener)
         listener.destroy()
 
-    listener = create_proxy(settle)
-    for kind in (success, failure):
-        target.addEventListener(kind, listener)
-    future.add_done_callback(release)
-    return future
 
+class _Connection:
+    """Opens again when the browser has closed it, as Safari does in a background tab."""
 
-class Database:
-    def __init__(self, agent: str) -> None:
-        self._agent = agent
-        self._connection: Js = None
-        self._failure = "TimeoutError"
+    def __init__(self) -> None:
+        self._database: Js = None
+        self._failure = ""
         self._opening = spawn(self._open())
 
     async def _open(self) -> None:
+        self._failure = "TimeoutError"
         try:
             request = js.indexedDB.open(NAME, VERSION)
-            request.onupgradeneeded = lambda _: [
-                request.result.createObjectStore(s) for s in STORES
-            ]
-            await _outcome(request, "success", "error")
+            request.onupgradeneeded = lambda _: [*map(request.result.createObjectStore, STORES)]
+            await _finished(request, "success", "error")
         except (StorageFailed, JsException, AttributeError) as error:
             self._failure = getattr(error, "reason", "SecurityError")
             return
-        self._connection = connection = request.result
-        connection.onversionchange = lambda _: connection.close()  # a newer page is waiting
+        self._database = database = request.result
+        database.onversionchange = lambda _: database.close()  # an upgrade or a deletion waits
 
-    async def _opened(self) -> None:
-        if not self._opening.done():
-            await asyncio.wait([self._opening], timeout=OPEN_PATIENCE)
-        if not self._connection:
-            raise StorageFailed(self._failure)
+    async def transaction(self, stores: Sequence[str], mode: str) -> Js:
+        """Does not wait if the connection is open."""
+        for _ in range(2):
+            if not self._database:
+                if self._opening.done():
+                    self._opening = spawn(self._open())
+                await asyncio.wait([self._opening], timeout=OPEN_TIMEOUT)
+            if not self._database:
+                break
+            try:
+                return self._database.transaction(to_js(stores), mode)
+            except JsException as error:
+                self._database.close()
+                self._database, self._failure = None, error.name
+        raise StorageFailed(self._failure)
 
-    def _under(self, prefix: Key, after: int = -1) -> Js:
-        low = [self._agent, *prefix, *([after] if after >= 0 else [])]
-        # An array sorts after any string or number.
-        return js.IDBKeyRange.bound(to_js(low), to_js([self._agent, *prefix, []]), after >= 0)
+
+_connection = cache(_Connection)
+
+
+class Database:
+    def __init__(self, scope: str) -> None:
+        self.scope, self._connection = scope, _connection()
 
     async def read(self, store: str, prefix: Key = (), after: int = -1) -> list[str]:
-        """All under a prefix, in key order; with `after`, those whose next key part is larger."""
-        return await self._all(store, self._under(prefix, after))
+        """The texts under a prefix, in key order."""
+        [texts] = await self._read(store, self._range(Span(prefix, after)), "getAll")
+        return [each for each in texts.to_py(depth=1) if isinstance(each, str)]
 
-    async def get(self, store: str, key: Key) -> list[str]:
-        """The one text under this very key, or none."""
-        return await self._all(store, to_js([self._agent, *key]))
+    async def rows(self, store: str, prefix: Key = ()) -> dict[Key, str]:
+        within = self._range(Span(prefix))
+        keys, texts = await self._read(store, within, "getAllKeys", "getAll")
+        pairs = zip(keys.to_py(), texts.to_py(depth=1), strict=True)
+        return {tuple(key[1:]): text for key, text in pairs if isinstance(text, str)}
 
-    async def _all(self, store: str, within: Js) -> list[str]:
-        await self._opened()
+    async def _read(self, store: str, within: Js, *methods: str) -> list[Js]:
+        transaction = await self._connection.transaction([store], "readonly")
+        requests = [getattr(transaction.objectStore(store), each)(within) for each in methods]
+        await _finished(requests[-1], "success", "error")
+        return [request.result for request in requests]
+
+    def write(self, changes: Sequence[Change], look: Span | None = None) -> asyncio.Task[list[Key]]:
+        """All or nothing. It begins before this returns, so it also works as the page closes.
+
+        Gives the keys that the first change's store held in `look`, just before.
+        """
+        return asyncio.get_event_loop().create_task(self._write(changes, look), eager_start=True)
+
+    def write_quietly(self, changes: Sequence[Change]) -> None:
+        """For what is kept beside a thread: a failure is told when the thread cannot be saved."""
+        self.write(changes).add_done_callback(lambda writing: writing.exception())
+
+    async def _write(self, changes: Sequence[Change], look: Span | None) -> list[Key]:
+        stores = [*{change.store for change in changes}]
+        transaction = await self._connection.transaction(stores, "readwrite")
         try:
-            request = self._connection.transaction(store).objectStore(store).getAll(within)
-        except JsException as error:
-            raise StorageFailed(error.name) from None
-        await _outcome(request, "success", "error")
-        return [each for each in request.result.to_py(depth=1) if isinstance(each, str)]
-
-    def write(self, changes: Sequence[Change]) -> asyncio.Future[None]:
-        """All or nothing. It begins before this returns, so it also works as the page closes."""
-        if not self._connection:
-            return asyncio.ensure_future(self._write_when_open(changes))
-        transaction = None
-        try:
-            transaction = self._connection.transaction(
-                to_js([*{c.store for c in changes}]), "readwrite"
-            )
+            seen = look and transaction.objectStore(changes[0].store).getAllKeys(self._range(look))
             for verb, name, key, text in changes:
                 store = transaction.objectStore(name)
-                if verb == "clear":
-                    store.delete(self._under(key))
-                elif verb == "trim":
-                    ends = to_js([self._agent, *key[:-1]]), to_js([self._agent, *key])
-                    store.delete(js.IDBKeyRange.bound(*ends, False, True))
+                if isinstance(key, Span) or verb == "clear":
+                    store.delete(self._range(key if isinstance(key, Span) else Span(key)))
+                elif verb == "delete":
+                    store.delete(to_js([self.scope, *key]))
                 else:
-                    getattr(store, verb)(text, to_js([self._agent, *key]))
+                    getattr(store, verb)(text, to_js([self.scope, *key]))
             transaction.commit()
         except JsException as error:
-            if transaction:
-                transaction.abort()
-            failed: asyncio.Future[None] = asyncio.get_event_loop().create_future()
-            failed.set_exception(StorageFailed(error.name))
-            return failed
-        return _outcome(transaction, "complete", "abort")
+            transaction.abort()
+            raise StorageFailed(error.name) from None
+        await _finished(transaction, "complete", "abort")
+        return [tuple(key[1:]) for key in seen.result.to_py()] if seen else []
 
-    async def _write_when_open(self, changes: Sequence[Change]) -> None:
-        await self._opened()
-        await self.write(changes)
+    def _range(self, span: Span) -> Js:
+        prefix, is_open = [self.scope, *span.prefix], span.after >= 0
+        low = [*prefix, span.after] if is_open else prefix
+        # An array sorts after any string or number.
+        high: list[object] = [*prefix, [] if span.before is None else span.before]
+        return js.IDBKeyRange.bound(to_js(low), to_js(high), is_open, True)

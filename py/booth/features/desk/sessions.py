@@ -6,11 +6,10 @@ from urllib.parse import quote
 from pydantic import TypeAdapter
 
 from booth.browser.net.requests import Client
-from booth.browser.store.thread_index import Summary
 from booth.chat.actions import SessionLoaded
+from booth.storage.store import Summary
 from booth.view.words import Words
-from booth.wire.simple import Session, SessionSummary
-from booth.wire.translate import session_messages
+from booth.wire.simple import Session, SessionSummary, session_messages
 
 _SESSION = TypeAdapter(Session)
 _SESSIONS = TypeAdapter(list[SessionSummary])

@@ -2,6 +2,10 @@
 
 CHINESE = {
     "Another tab changed this conversation too, so this version was kept as a copy.": "另一个标签页也修改了这个对话，当前版本已另存为副本。",
+    "The answer is incomplete: it was exported while the agent was still working.": "回答不完整：导出时智能体仍在运行。",
+    "This conversation was saved by an earlier Booth, which did not record its agent.": "这个对话由旧版 Booth 保存，没有记录它属于哪个智能体。",
+    "Your answer goes to this page's agent. Check that it is the one that asked.": "你的答复会发给本页面的智能体。请确认提问的正是它。",
+    "it is with another agent": "它属于另一个智能体",
     "Stopped.": "已停止。",
     "The agent may still be working.": "智能体可能仍在运行。",
     "The server could not be told to stop.": "未能通知服务器停止。",

@@ -1,0 +1,39 @@
+"""Stored conversations open as the version that wrote them showed them.
+
+Each case in a `logs.json` has the records, and the thread that their writer read from them.
+Release ba2f4a8 wrote format 1's. Never write a released format's fixtures again.
+"""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from storage.memory_store import MemoryStore, contents, opened, save, spelled_out
+
+CASES = {
+    f"{path.parent.name}: {name}": case
+    for path in sorted((Path(__file__).parents[1] / "fixtures").glob("format-*/logs.json"))
+    for name, case in json.loads(path.read_text("utf-8")).items()
+}
+
+
+def known_part(new, old):
+    """Without the fields that were added since."""
+    if isinstance(new, dict) and isinstance(old, dict):
+        return {key: known_part(new[key], old[key]) for key in old if key in new}
+    if isinstance(new, list) and isinstance(old, list) and len(new) == len(old):
+        return [*map(known_part, new, old, strict=True)]
+    return new
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_it_opens_whole_and_stays_so_once_it_is_saved_again(name):
+    case = CASES[name]
+    store, expected = MemoryStore(case["records"]), spelled_out(case["thread"])
+    journal, thread = opened(store)
+    assert known_part(contents(thread), expected) == expected
+    assert known_part(thread.run and thread.run._asdict(), case["run"]) == case["run"]
+    save(journal, thread)
+    assert contents(opened(store)[1]) == contents(thread)
+    assert thread.unfinished or "actions" not in store.kinds
