@@ -1,6 +1,8 @@
 """A built folder on a plain file host that calls a model itself, and a dialect of one's own."""
 
+import re
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
@@ -31,43 +33,8 @@ def refund(amount: int):
     "Refunds an amount."
     return f"Refunded {amount}"
 """
-OWN_DIALECT = """
-import json
-
-from booth.app import App
-from booth.wire.decode import DONE, Decoded
-from booth.wire.dialects import Dialect, Request, register
-from booth.wire.messages import text_of
-
-
-class Plain(Dialect):
-    name = "plain"
-
-    def request(self, run):
-        question = text_of(run.input["messages"][-1]["content"])
-        return Request(run.url, json.dumps({"question": question}))
-
-    def translator(self, run):
-        ids = {"threadId": run.input["threadId"], "runId": run.input["runId"]}
-        unsent = [{"type": "RUN_STARTED", **ids}]
-
-        def translate(frames):
-            events = [unsent.pop()] if unsent else []
-            for frame in frames:
-                if frame == "END":
-                    events.append({"type": "RUN_FINISHED", **ids})
-                elif frame != DONE:
-                    events.append(
-                        {"type": "TEXT_MESSAGE_CHUNK", "messageId": ids["runId"], "delta": frame}
-                    )
-            return Decoded(events)
-
-        return translate
-
-
-register(Plain())
-app = App()
-"""
+DOCS = (Path(__file__).parents[2] / "docs/dialects.md").read_text("utf-8")
+OWN_DIALECT = re.findall(r"```python\n(.*?)```", DOCS, re.DOTALL)[-1]
 
 
 @contextmanager
