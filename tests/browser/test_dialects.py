@@ -1,8 +1,6 @@
 """A built folder on a plain file host that calls a model itself, and a dialect of one's own."""
 
-import re
 from contextlib import contextmanager
-from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
@@ -14,6 +12,7 @@ from booth.cli import main
 from booth.testing.servers import serve_asgi
 from support.completions import CALLED, DONE, STOP, calling, chunk, stream
 from support.keeping import wait_for_words
+from support.listings import listings
 
 TOOLS = """
 from booth.app import App
@@ -33,8 +32,6 @@ def refund(amount: int):
     "Refunds an amount."
     return f"Refunded {amount}"
 """
-DOCS = (Path(__file__).parents[2] / "docs/dialects.md").read_text("utf-8")
-OWN_DIALECT = re.findall(r"```python\n(.*?)```", DOCS, re.DOTALL)[-1]
 
 
 @contextmanager
@@ -151,7 +148,7 @@ def test_failures_say_what_to_do(visit, site, puppet, base):
 
 
 def test_one_file_adds_a_dialect(visit, puppet, tmp_path):
-    with hosted(tmp_path, OWN_DIALECT) as url:
+    with hosted(tmp_path, listings("dialects.md", "python")[-1]) as url:
         chat = visit(url, agent=puppet.url, dialect="plain")
         puppet.reply().write(b"data: Hel\n\ndata: lo\n\ndata: END\n\n").end()
         assert chat.ask("Hi")["outcome"] == "success"

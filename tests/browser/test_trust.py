@@ -78,3 +78,14 @@ def test_the_token_is_asked_for_goes_to_no_other_agent_and_rejoins_a_run(visit, 
         reply.send(delta(" and half"), closing(), FINISHED).end()
         wait_for_words(chat, "Go", "Half and half")
         assert len(agent.requests) == 1
+
+
+def test_a_request_names_the_agent_and_the_user_that_the_page_was_loaded_for(visit):
+    chat = visit()
+    settings = {"owner": "ada", "agents": [{"url": "api/agent", "id": "gone"}]}
+    chat.page.route("**/settings.json", lambda route: route.fulfill(json=settings))
+    with chat.reload().page.expect_response("**/api/agent") as refused:
+        chat.send("Hi")
+    headers = refused.value.request.headers
+    assert (headers["booth-agent"], headers["booth-owner"]) == ("gone", "ada")
+    assert (refused.value.status, chat.settled()["outcome"]) == (409, "error")

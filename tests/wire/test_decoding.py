@@ -110,3 +110,12 @@ def test_a_bad_request_names_its_field():
 )
 def test_a_refusal_is_read_in_its_own_words(body, message):
     assert read_error_body(400, body)["message"] == message
+
+
+def test_the_first_raw_event_keeps_only_what_names_its_framework():
+    started = {"type": "RUN_STARTED", "threadId": "t", "runId": "r"}
+    raw = {"type": "RAW", "source": "agno", "event": {"event": "RunStarted", "data": "large"}}
+    assert condense([started, raw, raw.copy()]) == [
+        started,
+        raw | {"event": {"event": "RunStarted"}},
+    ]

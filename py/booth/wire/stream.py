@@ -76,6 +76,7 @@ def condense(events: list[Event]) -> list[Event]:
     joined: list[tuple[Any, list[str]]] = []
     deltas: list[str] = []
     shape = None  # what an event must equal, less its delta, to join the last one kept
+    has_raw = False
     event: Any
     for event in events:
         kind = event["type"]
@@ -91,9 +92,12 @@ def condense(events: list[Event]) -> list[Event]:
             deltas.append(delta)
             continue
         if kind == "RAW":
-            if kept and kept[-1]["type"] not in ("RUN_FINISHED", "RUN_ERROR"):
+            if has_raw and kept[-1]["type"] not in ("RUN_FINISHED", "RUN_ERROR"):
                 continue
-            event = {"type": "RAW", "event": None}  # it may still be out of order
+            # It may be out of order, and its source and name tell which framework this is.
+            name = event["event"].get("event") if isinstance(event["event"], dict) else None
+            named = {"event": name} if isinstance(name, str) else None
+            event, has_raw = {"type": "RAW", "event": named, "source": event.get("source")}, True
         elif event.get("name") != "on_interrupt":  # there, it holds the interrupt's id
             event.pop("rawEvent", None)
         shape = None
