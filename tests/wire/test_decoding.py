@@ -86,7 +86,8 @@ def test_condensing_joins_only_what_differs_in_its_delta():
 
     events = [delta("a", rawEvent=1), event("RAW", event=2), delta("b", timestamp=3)]
     apart = [delta("c", "n"), delta("d", "n", metadata={"k": 1}), FINISHED, delta("e", "n")]
-    assert condense(decode(*events, *apart).events) == [delta("ab"), *apart]
+    first = event("RAW", event=None, source=None)
+    assert condense(decode(first, *events, *apart).events) == [first, delta("ab"), *apart]
 
 
 def test_nan_is_written_as_null():
