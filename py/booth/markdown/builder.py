@@ -7,14 +7,14 @@ from collections.abc import Callable
 from markdown_it.common.utils import unescapeAll
 from markdown_it.token import Token
 
-from booth.markdown import repair
-from booth.markdown.blocks import LONG, cells, children
-from booth.markdown.branch import Branch
 from booth.markdown.code import Code
+from booth.markdown.container import Container
+from booth.markdown.deferred import DeferredWork
+from booth.markdown.inline_html import InlineRenderer, math_source
 from booth.markdown.options import Options
-from booth.markdown.prose import Prose, math_source
-from booth.markdown.runs import split_runs
-from booth.markdown.work import Work
+from booth.markdown.syntax import repair
+from booth.markdown.syntax.blocks import LONG_TEXT, cells, children
+from booth.markdown.syntax.runs import split_runs
 from booth.markup import Box, Markup, attributes_of, h
 
 CODE = ("fence", "code_block")
@@ -30,30 +30,30 @@ _ALIGNMENTS = {
 
 
 class Builder:
-    """A token that continues a frozen beginning has its Branch in `meta`."""
+    """A token that continues a frozen beginning has its Container in `meta`."""
 
-    def __init__(self, options: Options, work: Work) -> None:
-        self.prose = Prose(options, work)
-        self.is_draft = False  # what is added will be taken away again
-        self.tip: Token | None = None  # the block whose text may go on, in a draft
+    def __init__(self, options: Options, work: DeferredWork) -> None:
+        self.inline = InlineRenderer(options, work)
+        self.is_draft = False  # what is added is shown for one render, and then removed
+        self.tail: Token | None = None  # the block whose text may go on, in a draft
         self.outline: tuple[str, ...] = ()  # the tags of the headings that the text stands under
         self._options = options
         self._work = work
 
-    def add(self, token: Token, parent: Branch) -> None:
+    def add(self, token: Token, parent: Container) -> None:
         """Adds a block, or all that is left of one."""
-        kind, is_tip = token.type, token is self.tip
-        if kind == "paragraph" and is_tip:
+        kind, is_tail = token.type, token is self.tail
+        if kind == "paragraph" and is_tail:
             token.content = repair.without_table_head(token.content)
         if kind == "definition":
             if not self.is_draft:
-                self.prose.references.define(
+                self.inline.references.define(
                     token.meta["id"], token.meta["url"], token.meta["title"]
                 )
         elif kind == "hr":
             parent.nodes.append(Markup("<hr>"))
         elif kind == "math":
-            self._place(parent, token.content, lambda: self._math(token.content, is_tip))
+            self._place(parent, token.content, lambda: self._math(token.content, is_tail))
         elif kind == "heading":
             self._heading(token, parent)
         elif _is_short_paragraph(token):
@@ -64,88 +64,90 @@ class Builder:
             text = children(token)[0] if token.children else token
             self._text(parent, text, "li", attributes, checkbox)
         else:
-            branch = self.open(token, parent)
-            self._fill(token, branch, is_tip)
-            branch.publish()
+            container = self.open(token, parent)
+            self._fill(token, container, is_tail)
+            container.publish()
 
-    def open(self, token: Token, parent: Branch) -> Branch:
-        if "branch" not in token.meta:
-            token.meta["branch"] = self._new_branch(token, parent)
-        branch: Branch = token.meta["branch"]
-        return branch
+    def open(self, token: Token, parent: Container) -> Container:
+        if "container" not in token.meta:
+            token.meta["container"] = self._new_container(token, parent)
+        container: Container = token.meta["container"]
+        return container
 
-    def extend(self, branch: Branch, text: str) -> None:
+    def extend(self, container: Container, text: str) -> None:
         """Adds settled text to a long paragraph or a code block."""
-        if isinstance(branch, Code):
-            branch.extend(text)
+        if isinstance(container, Code):
+            container.extend(text)
         else:
-            runs, branch.pending = split_runs(branch.pending + text)
+            runs, container.pending = split_runs(container.pending + text)
             for run in runs:
-                self._run(branch, run, False)
+                self._run(container, run, False)
 
-    def add_rows(self, token: Token, branch: Branch, rows: list[str], is_tip: bool = False) -> None:
+    def add_rows(
+        self, token: Token, container: Container, rows: list[str], is_tail: bool = False
+    ) -> None:
         alignments = _alignments(token)
 
-        def add_row(row: str, is_tip: bool) -> None:
-            self._place(branch, row, lambda: self._row(row, alignments, "td", is_tip))
+        def add_row(row: str, is_tail: bool) -> None:
+            self._place(container, row, lambda: self._row(row, alignments, "td", is_tail))
 
         for number, row in enumerate(rows, 1):
-            add_row(row, is_tip and number == len(rows))
+            add_row(row, is_tail and number == len(rows))
 
-    def _heading(self, token: Token, parent: Branch) -> None:
+    def _heading(self, token: Token, parent: Container) -> None:
         """It looks as it was written, but to a screen reader it is one level below its parent."""
         if token.content:
             self.outline = (*(tag for tag in self.outline if tag < token.tag), token.tag)
             self._text(parent, token, token.tag, f' aria-level="{len(self.outline) + 1}"')
 
-    def _new_branch(self, token: Token, parent: Branch) -> Branch:
+    def _new_container(self, token: Token, parent: Container) -> Container:
         if token.type in CODE:
             language = "".join(unescapeAll(token.info).split()[:1])
             return Code(parent, language, self._options, self._work)
         if token.type == "paragraph":
-            return Branch(parent, *_element_of(token))
+            return Container(parent, *_element_of(token))
         if token.type == "table":
             return self._new_table(token, parent)
         if token.type != "list_item_open":
-            return Branch(parent, token.tag, attributes_of(dict(token.attrs)))
+            return Container(parent, token.tag, attributes_of(dict(token.attrs)))
         attributes, checkbox = self._task(token)
-        item = Branch(parent, "li", attributes)
+        item = Container(parent, "li", attributes)
         if checkbox:
             item.nodes.append(Markup(checkbox))
-        children(token)[0].meta["leads"] = True
+        children(token)[0].meta["starts_item"] = True
         return item
 
-    def _new_table(self, token: Token, parent: Branch) -> Branch:
+    def _new_table(self, token: Token, parent: Container) -> Container:
         label = self._options.table_label
         scroller = attributes_of(
             {"class": "table", "tabindex": 0, "role": "group", "aria_label": label}
         )
-        table = Branch(parent, "table", frame=lambda box: Box(box.key, "div", scroller, (box,)))
+        table = Container(parent, "table", frame=lambda box: Box(box.key, "div", scroller, (box,)))
         head, alignments = token.info, _alignments(token)
         self._place(
             table, head, lambda: f"<thead>{self._row(head, alignments, 'th', False)}</thead>"
         )
         return _TableBody(table, "tbody")
 
-    def _fill(self, token: Token, branch: Branch, is_tip: bool) -> None:
-        if isinstance(branch, Code):
-            (branch.show if self.is_draft else branch.close)(token.content.removesuffix("\n"))
+    def _fill(self, token: Token, container: Container, is_tail: bool) -> None:
+        if isinstance(container, Code):
+            (container.show if self.is_draft else container.close)(token.content.removesuffix("\n"))
         elif token.type == "paragraph":
-            self.extend(branch, token.content)
-            if branch.pending:
-                self._run(branch, branch.pending, is_tip)
+            self.extend(container, token.content)
+            if container.pending:
+                self._run(container, container.pending, is_tail)
         elif token.type == "table":
-            self.add_rows(token, branch, token.meta["rows"], is_tip)
+            self.add_rows(token, container, token.meta["rows"], is_tail)
         else:
             for child in children(token):
-                self.add(child, branch)
+                self.add(child, container)
 
-    def _place(self, parent: Branch, text: str, draw: Callable[[], str]) -> None:
+    def _place(self, parent: Container, text: str, draw: Callable[[], str]) -> None:
         """Adds a leaf for `text`, to be drawn again when something that it lacked has come."""
         if self.is_draft:
             parent.nodes.append(Markup(draw()))
             return
-        index, references = len(parent.nodes), self.prose.references
+        index, references = len(parent.nodes), self.inline.references
         uses = references.count(text)
 
         def draw_leaf() -> Markup:
@@ -161,18 +163,18 @@ class Builder:
         parent.nodes.append(draw_leaf())
 
     def _text(
-        self, parent: Branch, token: Token, tag: str, attributes: str, lead: str = ""
+        self, parent: Container, token: Token, tag: str, attributes: str, lead: str = ""
     ) -> None:
-        text, is_tip = token.content, token is self.tip
+        text, is_tail = token.content, token is self.tail
         self._place(
             parent,
             text,
-            lambda: f"<{tag}{attributes}>{lead}{self.prose.text(text, is_tip)}</{tag}>",
+            lambda: f"<{tag}{attributes}>{lead}{self.inline.text(text, is_tail)}</{tag}>",
         )
 
-    def _run(self, parent: Branch, text: str, is_tip: bool) -> None:
+    def _run(self, parent: Container, text: str, is_tail: bool) -> None:
         self._place(
-            parent, text, lambda: f'<span class="run">{self.prose.run(text, is_tip)}</span>'
+            parent, text, lambda: f'<span class="run">{self.inline.run(text, is_tail)}</span>'
         )
 
     def _task(self, item: Token) -> tuple[str, str]:
@@ -187,29 +189,29 @@ class Builder:
         checkbox = h("input", type="checkbox", disabled=True, checked=checked, aria_label=label)
         return ' class="task"', checkbox
 
-    def _row(self, row: str, alignments: list[str], tag: str, is_tip: bool) -> str:
+    def _row(self, row: str, alignments: list[str], tag: str, is_tail: bool) -> str:
         texts, width = cells(row), len(alignments)
         if len(texts) > width:  # GitHub drops the surplus; a reader should not lose it
             texts[width - 1 :] = [" | ".join(texts[width - 1 :])]
         out = ["<tr>"]
         for number, text in enumerate(texts, 1):
-            html = self.prose.text(text, is_tip and number == len(texts))
+            html = self.inline.text(text, is_tail and number == len(texts))
             cell = tag if html else "td"  # an empty cell heads nothing
             out.append(f"<{cell}{alignments[number - 1]}>{html}</{cell}>")
         if missing := width - len(texts):  # as one cell, so that no row has more than its text
             out.append(f'<td colspan="{missing}"></td>' if missing > 1 else "<td></td>")
         return "".join(out) + "</tr>"
 
-    def _math(self, text: str, is_tip: bool) -> str:
+    def _math(self, text: str, is_tail: bool) -> str:
         source, closer, after = text[2:].partition("$$" if text[0] == "$" else "\\]")
         if closer:
-            html = self.prose.math(source, True) + self.prose.text(after, is_tip)
+            html = self.inline.math(source, True) + self.inline.text(after, is_tail)
         else:
-            html = math_source(source.rstrip("$\\") if is_tip else text)
+            html = math_source(source.rstrip("$\\") if is_tail else text)
         return f'<div class="math-block" tabindex="0">{html}</div>'
 
 
-class _TableBody(Branch):
+class _TableBody(Container):
     def publish(self) -> None:
         super().publish()
         assert self.parent
@@ -223,16 +225,18 @@ def _alignments(table: Token) -> list[str]:
 
 def _element_of(token: Token) -> tuple[str, str]:
     """An item's first paragraph is never a `p`, so a list that turns loose is not drawn again."""
-    leads = token.type == "paragraph" and "leads" in token.meta
-    return ("span", ' class="run"') if leads else (token.tag, "")
+    starts_item = token.type == "paragraph" and "starts_item" in token.meta
+    return ("span", ' class="run"') if starts_item else (token.tag, "")
 
 
 def _is_short_paragraph(token: Token) -> bool:
-    if token.type != "paragraph" or "branch" in token.meta:
+    if token.type != "paragraph" or "container" in token.meta:
         return False
-    return bool(token.meta.get("length", len(token.content)) <= LONG)
+    return bool(token.meta.get("length", len(token.content)) <= LONG_TEXT)
 
 
 def _is_simple_item(item: Token) -> bool:
     blocks = children(item)
-    return "branch" not in item.meta and len(blocks) < 2 and all(map(_is_short_paragraph, blocks))
+    return (
+        "container" not in item.meta and len(blocks) < 2 and all(map(_is_short_paragraph, blocks))
+    )

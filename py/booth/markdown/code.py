@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from functools import lru_cache
 from html import escape
 
-from booth.markdown.branch import Branch
+from booth.markdown.container import Container
+from booth.markdown.deferred import DeferredWork
 from booth.markdown.languages import LANGUAGES
 from booth.markdown.options import Options
-from booth.markdown.work import Work
 from booth.markup import Box, Markup, attributes_of, h
 
 MAX_HIGHLIGHTED = 100_000  # characters at the start of a block; the rest stays plain
@@ -29,8 +29,10 @@ def _lines(html: str) -> Markup:
     return Markup(f'<span class="lines">{html}</span>')
 
 
-class Code(Branch):
-    def __init__(self, parent: Branch, language: str, options: Options, work: Work) -> None:
+class Code(Container):
+    def __init__(
+        self, parent: Container, language: str, options: Options, work: DeferredWork
+    ) -> None:
         head, pre = _frame_parts(language, options.copy_label, options.code_label)
 
         def frame(code: Box) -> Box:
@@ -40,13 +42,13 @@ class Code(Branch):
         self._work = work
         self._lexer = LANGUAGES.get(language.lower())
         self._runs: list[str] = []  # those that are to be highlighted
-        self._room = MAX_HIGHLIGHTED if self._lexer else 0
+        self._highlight_budget = MAX_HIGHLIGHTED if self._lexer else 0
         self._closed = False
         self._previewed = 0  # runs
         self._preview = (0, 0, "")  # of the run being filled: its index, a length, that much HTML
 
     def show(self, text: str) -> None:
-        """Adds text that is not settled, which the caller takes away again."""
+        """Adds text that is not settled, which the caller removes after this render."""
         if text := self.pending + text:
             self.nodes.append(self._draw(text))
 
@@ -59,11 +61,11 @@ class Code(Branch):
                 break
             end = full.end() if full else text.rfind("\n", start, start + RUN_SIZE) + 1
             if not end:  # minified code: of little use in colour, and slow to lex
-                end, self._room = start + RUN_SIZE, 0
+                end, self._highlight_budget = start + RUN_SIZE, 0
             self._freeze(text[start:end])
             start = end
         self.pending = text[start:]
-        if (self._room > 0 and has_grown) or self._previewed < len(self._runs):
+        if (self._highlight_budget > 0 and has_grown) or self._previewed < len(self._runs):
             self._work.add(self._highlight)
 
     def close(self, text: str) -> None:
@@ -76,8 +78,8 @@ class Code(Branch):
 
     def _freeze(self, run: str) -> None:
         self.nodes.append(self._draw(run))
-        self._room -= len(run)
-        if self._room >= 0:
+        self._highlight_budget -= len(run)
+        if self._highlight_budget >= 0:
             self._runs.append(run)
 
     def _draw(self, run: str) -> Markup:
@@ -105,6 +107,6 @@ class Code(Branch):
             self.replace(index, _lines(*highlight.highlight([self._runs[index]], lexer)))
             self._previewed += 1
             yield
-        if self.pending and self._room > 0 and not self._closed:
+        if self.pending and self._highlight_budget > 0 and not self._closed:
             (html,) = highlight.highlight([self.pending], lexer)
             self._preview = (len(self.nodes), len(self.pending), html)

@@ -3,12 +3,12 @@
 from collections import deque
 from collections.abc import Callable
 
-from booth.markdown.blocks import RESUMED
-from booth.markdown.branch import Branch
 from booth.markdown.builder import Builder
+from booth.markdown.container import Container
+from booth.markdown.deferred import DeferredWork
 from booth.markdown.options import Options
+from booth.markdown.syntax.blocks import CONTINUED
 from booth.markdown.window import Window
-from booth.markdown.work import Work
 from booth.markup import Node
 
 SLICE = 2000  # characters parsed between two looks at the clock
@@ -17,9 +17,9 @@ SLICE = 2000  # characters parsed between two looks at the clock
 class Document:
     def __init__(self, options: Options) -> None:
         self.unfinished = False  # the last render left work to do
-        self._work = Work(options)
+        self._work = DeferredWork(options)
         self._builder = Builder(options, self._work)
-        self._root = Branch(None, "")
+        self._root = Container(None, "")
         self._window = Window(self._builder, self._root)
         self._unread: deque[str] = deque()
         self._last = ""  # the last character fed
@@ -34,7 +34,7 @@ class Document:
         skipped = "\n" if self._last == "\r" else "" if self._last else "\ufeff"
         self._last = text[-1]
         text = text.removeprefix(skipped).replace("\r\n", "\n").replace("\r", "\n")
-        text = text.replace(RESUMED, "\ufffd")
+        text = text.replace(CONTINUED, "\ufffd")
         self._unread.extend(text[at : at + SLICE] for at in range(0, len(text), SLICE))
 
     def finish(self) -> None:
@@ -47,19 +47,19 @@ class Document:
 
     def render(self, out_of_time: Callable[[], bool]) -> tuple[Node, ...]:
         """Text first; then, with the time that is left, late links, math and highlighting."""
-        work, prose = self._work, self._builder.prose
+        work, inline = self._work, self._builder.inline
         if not (self._has_text or self._stale or self.unfinished):
             return self._nodes
         must_step = not self._has_text
         if work.has_imports:
             work.import_one()
-        prose.has_time = False
+        inline.has_time = False
         while self._has_text:
             self._read()
             if out_of_time():
                 break
-        prose.has_time = not self._has_text
-        while prose.has_time and work.has_jobs and (must_step or not out_of_time()):
+        inline.has_time = not self._has_text
+        while inline.has_time and work.has_jobs and (must_step or not out_of_time()):
             work.step()
             must_step = False
         self._root.publish_changes()

@@ -8,10 +8,10 @@ from time import monotonic
 from pygments.lexer import Lexer
 from pygments.token import Comment, Generic, Keyword, Name, Number, Operator, String, _TokenType
 
-# Some lexers take quadratic time on odd text, such as thousands of `/*`. Sound code stays well
+# Some lexers take quadratic time on odd text, such as thousands of `/*`. Ordinary code stays well
 # within this many seconds at the start, and this many more for each character.
-PATIENCE = 1.0
-PATIENCE_PER_CHARACTER = 1e-4
+BASE_SECONDS = 1.0
+SECONDS_PER_CHARACTER = 1e-4
 
 _CLASSES = {
     Keyword: "k",
@@ -46,7 +46,7 @@ def _instance(lexer: type[Lexer]) -> Lexer:
     return lexer(startinline=True, funcnamehighlighting=False)
 
 
-def _stretches(code: str, lexer: type[Lexer]) -> Iterator[tuple[int, str]]:
+def _token_ends(code: str, lexer: type[Lexer]) -> Iterator[tuple[int, str]]:
     """Where each token ends, and its class. The text is never taken from the lexer."""
     end = 0
     for _, kind, text in _instance(lexer).get_tokens_unprocessed(code + "\n"):
@@ -56,25 +56,25 @@ def _stretches(code: str, lexer: type[Lexer]) -> Iterator[tuple[int, str]]:
 
 
 def highlight(runs: list[str], lexer: type[Lexer]) -> Iterator[str]:
-    """The HTML of each run in turn, lexing no further than it needs. Stops if that drags."""
+    """The HTML of each run in turn, lexing no further than it needs. Stops if it is slow."""
     code = "".join(runs)
-    stretches = _stretches(code, lexer)
+    token_ends = _token_ends(code, lexer)
     at = end = run_end = 0
     name = ""
-    patience = PATIENCE
+    seconds_left = BASE_SECONDS
     for run in runs:
-        if patience < 0:
+        if seconds_left < 0:
             return
         began = monotonic()
         run_end += len(run)
         pieces: list[tuple[str, int]] = []  # a class, and where it starts
         while at < run_end:
             while end <= at:
-                end, name = next(stretches)
+                end, name = next(token_ends)
             if not pieces or pieces[-1][0] != name:
                 pieces.append((name, at))
             at = min(end, run_end)
-        patience += len(run) * PATIENCE_PER_CHARACTER - (monotonic() - began)
+        seconds_left += len(run) * SECONDS_PER_CHARACTER - (monotonic() - began)
         ends = [start for _, start in pieces[1:]] + [run_end]
         yield "".join(
             _span(kind, code[start:stop]) for (kind, start), stop in zip(pieces, ends, strict=True)

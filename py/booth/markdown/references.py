@@ -5,7 +5,7 @@ from collections import Counter
 
 from markdown_it.common.utils import normalizeReference
 
-from booth.markdown.work import Work
+from booth.markdown.deferred import DeferredWork
 
 SHORT = 200  # characters of address and title that may be copied any number of times
 MAX_COPIED = 20_000  # characters of one longer definition, after its first use
@@ -14,7 +14,7 @@ _LABEL = re.compile(r"\[((?:\\.|[^\[\]\\])++)\]", re.S)
 
 
 class References:
-    def __init__(self, work: Work) -> None:
+    def __init__(self, work: DeferredWork) -> None:
         self.uses = Counter[str]()  # of each label, before the place that is being drawn
         self._work = work
         self._definitions: dict[str, dict[str, str]] = {}
@@ -23,7 +23,7 @@ class References:
     def define(self, label: str, url: str, title: str) -> None:
         if label not in self._definitions:
             self._definitions[label] = {"href": url, "title": title}
-            self._work.meet(("definition", label))
+            self._work.resolve(("definition", label))
 
     def get(self, label: str, default: None, /) -> dict[str, str] | None:
         """markdown-it looks link definitions up here."""

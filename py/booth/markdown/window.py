@@ -1,4 +1,4 @@
-"""The text that is not frozen yet, behind a few made-up lines that reopen the blocks it is in.
+"""The text that is not frozen yet, behind a few context lines that reopen the blocks it is in.
 
 The parser only ever sees this window. In an item of a quoted list, it might start:
 
@@ -13,10 +13,10 @@ import re
 
 from markdown_it.token import Token
 
-from booth.markdown import repair
-from booth.markdown.blocks import LONG, RESUMED, SPACE, cells, children, parse_blocks
-from booth.markdown.branch import Branch
 from booth.markdown.builder import CODE, Builder
+from booth.markdown.container import Container
+from booth.markdown.syntax import repair
+from booth.markdown.syntax.blocks import CONTINUED, LONG_TEXT, SPACE, cells, children, parse_blocks
 from booth.markup import Node
 
 _LISTS = ("bullet_list_open", "ordered_list_open")
@@ -26,13 +26,13 @@ _TEXT_LINE = re.compile(r"(?:[-\s>*+_=|:#]|\d{1,9}[.)])*+(?!```|\$\$|\\\[)\S")
 
 
 class Window:
-    def __init__(self, builder: Builder, root: Branch) -> None:
+    def __init__(self, builder: Builder, root: Container) -> None:
         self.source = ""
         self._builder = builder
         self._root = root
-        self._path: list[Token] = []  # the blocks that the made-up lines reopen, outermost first
+        self._path: list[Token] = []  # the blocks that the context lines reopen, outermost first
         self._rest = self._parse("")[0]  # what the last parse did not freeze
-        self._tip: Token | None = None
+        self._tail: Token | None = None
 
     def advance(self, text: str) -> None:
         """Takes more text, and freezes all that no later text can change."""
@@ -40,20 +40,22 @@ class Window:
         *lines, last = source.split("\n")
         complete = len(lines)
         # A line with a bar may become a table's head, when the next one is known.
-        decided = complete - bool(lines and "|" in lines[-1] and RESUMED not in lines[-1])
-        if RESUMED in last or (len(last) > LONG and _TEXT_LINE.match(last)):
+        decided = complete - bool(lines and "|" in lines[-1] and CONTINUED not in lines[-1])
+        if CONTINUED in last or (len(last) > LONG_TEXT and _TEXT_LINE.match(last)):
             decided = complete + 1
-        elif len(last) <= LONG and repair.holds_back(last, not lines and not self._root.nodes):
+        elif len(last) <= LONG_TEXT and repair.should_hide(
+            last, not lines and not self._root.nodes
+        ):
             source, last = source[: len(source) - len(last)], ""
         if last:
             lines.append(last)
-        self._rest, doubt = self._parse(source)
-        tip = self._rest
-        while tip.children:
-            tip = tip.children[-1]
-        self._tip = tip if tip.require_map()[1] >= len(lines) else None
-        self._freeze(lines, complete, decided if doubt is None else min(decided, doubt))
-        if tip.type != "code_block" and not self._tip:
+        self._rest, undecided = self._parse(source)
+        tail = self._rest
+        while tail.children:
+            tail = tail.children[-1]
+        self._tail = tail if tail.require_map()[1] >= len(lines) else None
+        self._freeze(lines, complete, decided if undecided is None else min(decided, undecided))
+        if tail.type != "code_block" and not self._tail:
             self._drop_blank_lines()
 
     def close(self, text: str) -> None:
@@ -62,18 +64,21 @@ class Window:
         self._rest = self._parse("")[0]
 
     def draw(self) -> tuple[Node, ...]:
-        """All that is frozen, with a draft of the rest, which is then taken away again."""
+        """All that is frozen, with a draft of the rest. The draft is removed afterwards."""
         builder, outline = self._builder, self._builder.outline
-        branches: list[Branch] = [self._root, *(token.meta["branch"] for token in self._path)]
-        marks = [(branch, len(branch.nodes), branch.pending) for branch in branches]
-        builder.is_draft, builder.tip = True, None
-        builder.prose.references.uses.clear()
+        containers: list[Container] = [
+            self._root,
+            *(token.meta["container"] for token in self._path),
+        ]
+        marks = [(container, len(container.nodes), container.pending) for container in containers]
+        builder.is_draft, builder.tail = True, None
+        builder.inline.references.uses.clear()
         builder.add(self._copy(self._rest), self._root)
         builder.is_draft, builder.outline = False, outline
         nodes = tuple(self._root.nodes)
-        for branch, count, pending in marks:
-            del branch.nodes[count:]
-            branch.pending = pending
+        for container, count, pending in marks:
+            del container.nodes[count:]
+            container.pending = pending
         return nodes
 
     def _copy(self, token: Token) -> Token:
@@ -81,25 +86,25 @@ class Window:
         copy = Token(token.type, token.tag, 0, token.attrs, meta=token.meta.copy())
         copy.content, copy.markup, copy.info = token.content, token.markup, token.info
         copy.children = [self._copy(child) for child in token.children or ()]
-        if token is self._tip:
-            self._builder.tip = copy
+        if token is self._tail:
+            self._builder.tail = copy
         return copy
 
     def _parse(self, source: str) -> tuple[Token, int | None]:
-        root, doubt = parse_blocks(source)
-        root.meta["branch"] = self._root
+        root, undecided = parse_blocks(source)
+        root.meta["container"] = self._root
         token = root
         for earlier in self._path:
             token = children(token)[0]
-            token.meta["branch"] = earlier.meta["branch"]
+            token.meta["container"] = earlier.meta["container"]
             if token.type not in _CONTAINERS:
-                token.content = token.content.partition(RESUMED)[2]
+                token.content = token.content.partition(CONTINUED)[2]
             elif token.type not in _LISTS or earlier is self._path[-1]:
                 del children(token)[0]
-        return root, doubt
+        return root, undecided
 
     def _freeze(self, lines: list[str], complete: int, decided: int) -> None:
-        """A block is finished once a later one starts on a line whose part is decided."""
+        """A block is finished once a later one starts on a line whose meaning cannot change."""
         path: list[Token] = []
         token = self._rest
         cut: tuple[int, int] | None = None  # an offset in the source, and the path's length there
@@ -109,9 +114,9 @@ class Window:
             if not started:
                 break
             if started > 1:
-                branch = self._open(path)
+                container = self._open(path)
                 for block in blocks[: started - 1]:
-                    self._builder.add(block, branch)
+                    self._builder.add(block, container)
                 del blocks[: started - 1]
                 cut = _offset(lines, blocks[0].require_map()[0]), len(path)
             token = blocks[0]
@@ -126,20 +131,20 @@ class Window:
                 cut = offset, len(path)
         if cut:
             self._path = path[: cut[1]]
-            self.source = _reopening(self._path) + self.source[cut[0] :]
+            self.source = _context_lines(self._path) + self.source[cut[0] :]
 
     def _drop_blank_lines(self) -> None:
-        """A model that is stuck may write nothing else, and past two they mean no more."""
+        """A stuck model may write endless blank lines. More than two change nothing."""
         text = self.source.rstrip(SPACE)
         blanks = self.source[len(text) :].split("\n")
         del blanks[3:-1]
         self.source = text + "\n".join(blanks)
 
-    def _open(self, path: list[Token]) -> Branch:
-        branch = self._root
+    def _open(self, path: list[Token]) -> Container:
+        container = self._root
         for token in path:
-            branch = self._builder.open(token, branch)
-        return branch
+            container = self._builder.open(token, container)
+        return container
 
     def _freeze_rows(self, path: list[Token], lines: list[str], decided: int) -> int | None:
         table = path[-1]
@@ -167,15 +172,15 @@ class Window:
             if not _is_long(token, text):
                 return None
         rest = len(token.content) - len(text)
-        branch = self._open(path)  # which may take a task's checkbox off the content
+        container = self._open(path)  # which may take a task's checkbox off the content
         split = len(token.content) - rest
-        self._builder.extend(branch, token.content[:split])
+        self._builder.extend(container, token.content[:split])
         token.content = token.content[split:]
         return _offset(lines, last) + len(line)
 
 
 def _is_long(paragraph: Token, text: str) -> bool:
-    return len(text) > LONG or "branch" in paragraph.meta
+    return len(text) > LONG_TEXT or "container" in paragraph.meta
 
 
 def _offset(lines: list[str], line: int) -> int:
@@ -189,7 +194,7 @@ def _item_marker(sign: str, width: int) -> str:
     return (sign + " " * min(4, width - len(sign))).rjust(width)
 
 
-def _reopening(path: list[Token]) -> str:
+def _context_lines(path: list[Token]) -> str:
     text = margin = ""
     for token in path:
         kind = token.type
@@ -207,7 +212,7 @@ def _reopening(path: list[Token]) -> str:
             text += f"{margin}{head}\n{margin}{token.markup}\n"
         elif kind == "fence":
             margin += " " * token.meta["indent"]
-            text += f"{margin}{token.markup}\n{margin}{RESUMED}"
+            text += f"{margin}{token.markup}\n{margin}{CONTINUED}"
         else:
-            text += f"{margin}{'    ' if kind == 'code_block' else ''}{RESUMED}"
+            text += f"{margin}{'    ' if kind == 'code_block' else ''}{CONTINUED}"
     return text

@@ -1,4 +1,4 @@
-"""Drawing that is put off: until there is time, a module, a link definition or consent."""
+"""Drawing that waits: for time, a module, a definition, or permission to load an image."""
 
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -12,9 +12,9 @@ Need = tuple[Literal["time", "module", "definition", "image"], str]
 Job = Callable[[], Iterable[None] | None]  # a long one yields between its slices
 
 
-class Work:
+class DeferredWork:
     def __init__(self, options: Options) -> None:
-        self.needs: set[Need] = set()  # what the drawing in hand had to do without
+        self.needs: set[Need] = set()  # what the current drawing lacked
         self._options = options
         self._waiting: dict[Need, dict[Job, None]] = {}
         self._ready: dict[Job, None] = {}
@@ -42,7 +42,7 @@ class Work:
                 self._waiting.setdefault(need, {})[job] = None
         self.needs.clear()
 
-    def meet(self, need: Need) -> None:
+    def resolve(self, need: Need) -> None:
         self._ready.update(self._waiting.pop(need, {}))
 
     def step(self) -> None:
@@ -71,11 +71,11 @@ class Work:
         try:
             self._modules[name] = import_module(name)
         except ImportError:
-            self._modules[name] = None  # the source stays on show
-        self.meet(("module", name))
+            self._modules[name] = None  # the source is shown in its place
+        self.resolve(("module", name))
 
     def refresh(self) -> None:
         checks = {"module": self._options.available, "image": self._options.may_load_image}
         for kind, name in list(self._waiting):
             if kind in checks and checks[kind](name):
-                self.meet((kind, name))
+                self.resolve((kind, name))

@@ -6,17 +6,17 @@ A cut depends only on a fixed stretch of text, so it falls in the same place how
 import re
 from functools import lru_cache
 
-from booth.markdown.blocks import LONG
-from booth.markdown.inline import parse_inline
+from booth.markdown.syntax.blocks import LONG_TEXT
+from booth.markdown.syntax.inline import parse_inline
 
-RUN = LONG // 2  # a span no longer than this is never cut
+RUN = LONG_TEXT // 2  # a span no longer than this is never cut
 
 _LONG_ADDRESS = re.compile(rf"\]\([\w%+/=:;,.&?#~-]{{{RUN // 2}}}", re.A)
 _ADDRESS_END = re.compile(r"[^\w%+/=:;,.&?#~-]", re.A)
 _BEFORE_A_SPAN = re.compile(r"[ \n，。、；：]\S")
 
 
-class _EveryReference:
+class _AllDefined:
     """A definition may come later, so whatever could be a link is kept whole."""
 
     def get(self, label: str, default: None, /) -> dict[str, str]:
@@ -26,14 +26,14 @@ class _EveryReference:
 def split_runs(text: str) -> tuple[list[str], str]:
     """The runs that no further text can change, and the rest."""
     runs, start = [], 0
-    while len(text) - start > LONG:
-        if address := _LONG_ADDRESS.search(text, start, start + LONG):  # an embedded image
+    while len(text) - start > LONG_TEXT:
+        if address := _LONG_ADDRESS.search(text, start, start + LONG_TEXT):  # an embedded image
             closer = _ADDRESS_END.search(text, address.end())
             if not closer:
                 break
             end = closer.end()
         else:
-            end = start + _cut(text[start : start + LONG])
+            end = start + _cut(text[start : start + LONG_TEXT])
         runs.append(text[start:end])
         start = end
     return runs, text[start:]
@@ -43,7 +43,7 @@ def split_runs(text: str) -> tuple[list[str], str]:
 def _cut(text: str) -> int:
     """A place near the middle, that no span encloses."""
     plain: list[tuple[int, int, int]] = []
-    delimiters = parse_inline(text, _EveryReference(), plain=plain).delimiters
+    delimiters = parse_inline(text, _AllDefined(), plain=plain).delimiters
     best, seen, paired_until = 0, 0, -1
     for start, end, count in plain:
         if best and start >= RUN:

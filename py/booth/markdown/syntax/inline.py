@@ -11,8 +11,8 @@ from markdown_it.rules_inline import StateInline, emphasis, strikethrough
 from markdown_it.rules_inline.state_inline import Scanned
 from markdown_it.token import Token
 
-from booth.markdown import repair
-from booth.markdown.blocks import Grammar
+from booth.markdown.syntax import repair
+from booth.markdown.syntax.blocks import Grammar
 
 MAX_NESTING = 12  # of brackets; deeper ones stay text
 
@@ -44,7 +44,7 @@ class References(Protocol):
 
 
 class State(StateInline):
-    is_tip = False  # more of this text may come
+    is_tail = False  # more of this text may come
     plain: list[tuple[int, int, int]] | None = None  # if asked for: start, end, delimiters before
 
     def scanDelims(self, start: int, canSplitWord: bool) -> Scanned:
@@ -147,7 +147,7 @@ class _Parser(ParserInline):
                 state.append_pending(src[start:at])
             if state.plain is not None and not state.level:
                 state.plain.append((start, at, len(state.delimiters)))
-            if not mark or (state.is_tip and not state.level and repair.unclosed_span(state)):
+            if not mark or (state.is_tail and not state.level and repair.unclosed_span(state)):
                 continue
             for rule in _RULES.get(src[at], ()):
                 if rule(state, False):
@@ -196,15 +196,15 @@ def is_plain(text: str) -> bool:
 def parse_inline(
     text: str,
     references: References,
-    is_tip: bool = False,
+    is_tail: bool = False,
     plain: list[tuple[int, int, int]] | None = None,
 ) -> State:
     state = State(text, _GRAMMAR, {"references": references}, [])
-    state.is_tip, state.plain = is_tip, plain
+    state.is_tail, state.plain = is_tail, plain
     _GRAMMAR.inline.tokenize(state)
     if "*" in text or "_" in text or "~" in text:
         rules_inline.link_pairs(state)
-        if is_tip:
+        if is_tail:
             repair.close_emphasis(state)
         if "~" in text:
             strikethrough.postProcess(state)

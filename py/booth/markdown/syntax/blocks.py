@@ -10,11 +10,11 @@ from markdown_it.token import Token
 
 from booth.markdown import links
 
-# A longer paragraph cannot turn into a heading, nor a longer line into a table's head. That is
-# what lets the start of either be frozen before its end has come.
-LONG = 2000
+# A longer paragraph is never a heading, and a longer line never a table's head or a tag. So the
+# start of either can be frozen before its end has arrived.
+LONG_TEXT = 2000
 MAX_DEPTH = 32  # a quote counts one, a list two; deeper markers stay text
-RESUMED = "\0"  # stands for the frozen start of a line; the input's own NULs are replaced
+CONTINUED = "\0"  # stands for the frozen start of a line; the input's own NULs are replaced
 SPACE = " \t\n"
 
 Rule = Callable[[StateBlock, int, int, bool], bool]
@@ -50,7 +50,7 @@ def _paragraph(state: StateBlock, start: int, end: int) -> None:
 
     def short_content() -> str:
         text = content()
-        return text if len(text) <= LONG and not text.startswith(RESUMED) else ""
+        return text if len(text) <= LONG_TEXT and not text.startswith(CONTINUED) else ""
 
     outer, state.parentType = state.parentType, "paragraph"
     line, heading = start + 1, ""
@@ -87,11 +87,11 @@ def cells(row: str) -> list[str]:
 
 def _table(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     """One token that holds the rows as text: markdown-it's own rule makes three for each cell."""
-    if start + 2 > end or "|" not in (head := _text(state, start)) or head[0] == RESUMED:
+    if start + 2 > end or "|" not in (head := _text(state, start)) or head[0] == CONTINUED:
         return False
     middle, after = state.eMarks[start : start + 2]
     before = state.src.rfind("\n", 0, middle)
-    if max(middle - before, after - middle) > LONG or not rules_block.table(
+    if max(middle - before, after - middle) > LONG_TEXT or not rules_block.table(
         state, start, end, True
     ):
         return False
@@ -137,15 +137,15 @@ def _fence(state: StateBlock, start: int, end: int, silent: bool) -> bool:
 
 
 def _definition(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-    """Also notes where a definition may yet swallow the lines after it, as its title."""
+    """Also notes where the lines after a definition may still become its title."""
     found = rules_block.reference(state, start, end, silent)
     if found:
-        in_doubt = _text(state, state.line).startswith(('"', "'", "("))
+        may_continue = _text(state, state.line).startswith(('"', "'", "("))
     else:
         at = state.bMarks[start] + state.tShift[start]
-        in_doubt = bool(_MAY_BE_DEFINITION.match(state.src, at))
-    if in_doubt and not any(map(state.isEmpty, range(start, state.lineMax))):
-        state.env.setdefault("doubt", start)
+        may_continue = bool(_MAY_BE_DEFINITION.match(state.src, at))
+    if may_continue and not any(map(state.isEmpty, range(start, state.lineMax))):
+        state.env.setdefault("undecided", start)
     return found
 
 
@@ -200,7 +200,7 @@ _GRAMMAR.block.ruler.push("underline", _underline, {"alt": ["reference"]})
 
 
 def parse_blocks(source: str) -> tuple[Token, int | None]:
-    """The tree of blocks, and the first line that a link definition leaves in doubt."""
+    """The tree of blocks, and the first line that may still join a link definition."""
     env: dict[str, int] = {}
     root = Token("root", "", 1, children=[], map=[0, 0])
     stack = [root]
@@ -213,7 +213,7 @@ def parse_blocks(source: str) -> tuple[Token, int | None]:
             children(stack[-1]).append(token)
             if token.nesting:
                 stack.append(token)
-    return root, env.get("doubt")
+    return root, env.get("undecided")
 
 
 def children(token: Token) -> list[Token]:

@@ -21,7 +21,7 @@ _OPEN_MATH = re.compile(
 _TICKS = re.compile("`+")
 
 
-def holds_back(line: str, is_first: bool) -> bool:
+def should_hide(line: str, is_first: bool) -> bool:
     """Whether an unfinished line is better not shown yet. A reply of `42` is shown at once."""
     return bool(_UNDECIDED_LINE.fullmatch(line)) and not (is_first and line.isdigit())
 

@@ -5,12 +5,12 @@ from collections.abc import Callable
 from booth.markup import Box, Markup, Node
 
 
-class Branch:
-    """Takes the next place among its parent's nodes. `frame` puts fixed markup around its Box."""
+class Container:
+    """Is appended to its parent's nodes. `frame` puts fixed markup around its Box."""
 
     def __init__(
         self,
-        parent: Branch | None,
+        parent: Container | None,
         tag: str,
         attributes: str = "",
         frame: Callable[[Box], Box] | None = None,
@@ -18,7 +18,7 @@ class Branch:
         self.parent = parent
         self.nodes: list[Node] = []
         self.pending = ""  # text that does not fill a run yet
-        self.changed: dict[Branch, None] = parent.changed if parent else {}  # one for the tree
+        self.changed: dict[Container, None] = parent.changed if parent else {}  # shared by the tree
         self._index = len(parent.nodes) if parent else 0
         self._opening = (f"{tag}{self._index}", tag, attributes)
         self._frame = frame
@@ -37,9 +37,9 @@ class Branch:
 
     def publish_changes(self) -> None:
         while self.changed:
-            branches = list(self.changed)
+            containers = list(self.changed)
             self.changed.clear()
-            for branch in branches:
-                branch.publish()
-                if branch.parent:
-                    self.changed[branch.parent] = None
+            for container in containers:
+                container.publish()
+                if container.parent:
+                    self.changed[container.parent] = None

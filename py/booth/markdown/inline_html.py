@@ -4,22 +4,23 @@ from html import escape
 
 from markdown_it.token import Token
 
-from booth.markdown import links, repair
-from booth.markdown.inline import is_plain, parse_inline
+from booth.markdown import links
+from booth.markdown.deferred import DeferredWork
 from booth.markdown.options import Options
 from booth.markdown.references import References
-from booth.markdown.runs import split_runs
-from booth.markdown.work import Work
+from booth.markdown.syntax import repair
+from booth.markdown.syntax.inline import is_plain, parse_inline
+from booth.markdown.syntax.runs import split_runs
 
 MAX_EMPHASIS_DEPTH = 32
 _RECENT = 64  # texts remembered, which is enough for the blocks that are not frozen yet
 _BREAKS = {"softbreak": "\n", "hardbreak": "<br>"}
 
 
-class Prose:
-    """Draws one document's inline text, and tells `work` what it had to do without."""
+class InlineRenderer:
+    """Draws one document's inline text, and tells `work` what was missing."""
 
-    def __init__(self, options: Options, work: Work) -> None:
+    def __init__(self, options: Options, work: DeferredWork) -> None:
         self.has_time = False  # for converting math
         self.references = References(work)
         self._options = options
@@ -27,15 +28,15 @@ class Prose:
         self._formulas: dict[tuple[str, bool], str | None] = {}
         self._recent: dict[str, str] = {}
 
-    def text(self, text: str, is_tip: bool = False) -> str:
+    def text(self, text: str, is_tail: bool = False) -> str:
         runs, rest = split_runs(text)
-        last = self.run(rest, is_tip)
+        last = self.run(rest, is_tail)
         return "".join(map(self.run, runs)) + last if runs else last
 
-    def run(self, text: str, is_tip: bool = False) -> str:
+    def run(self, text: str, is_tail: bool = False) -> str:
         if is_plain(text):
             return escape(text, False)
-        if is_tip:
+        if is_tail:
             text = repair.without_last_marks(text)
             return self._html(parse_inline(text, self.references, True).tokens)
         html = self._recent.get(text)

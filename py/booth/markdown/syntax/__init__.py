@@ -1,0 +1,1 @@
+"""The grammar: what the text means, before anything is drawn."""
