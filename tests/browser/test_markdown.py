@@ -1,5 +1,7 @@
 """Markdown as it reaches the DOM, frame by frame."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -163,3 +165,41 @@ def test_a_remote_image_waits_for_a_click_unless_its_host_is_allowed(visit, pupp
     with chat.page.expect_response("https://other.example/p?d=secret"):
         chat.button("Load image from other.example").click()
     expect(chat.answers.locator("img")).to_have_count(2)
+
+
+def test_a_think_tag_is_reasoning_and_details_stay_as_the_person_left_them(chat, puppet):
+    reply = puppet.reply().send(STARTED, opening(), delta("<thi"), delta("nk>Let me *see*</th"))
+    chat.send("Go")
+    thought = chat.page.locator('.thought[data-role="reasoning"]')
+    expect(thought).to_have_text("Let me see")
+    reply.send(delta("ink>\n\nUse `<think>`.\n\n<details><summary>More</summary>\n\nFirst"))
+    chat.answers.get_by_text("More").click()
+    reply.send(delta("\n\nSecond\n\n</details>\n\nAfter"), closing(), FINISHED).end()
+    chat.settled()
+    expect(chat.answers.get_by_text("Second")).to_be_visible()
+    expect(thought).to_have_text("Let me see")
+    chat.button("Reasoning").click()
+    expect(chat.answers.locator(".prose")).to_have_text("Use <think>.MoreFirstSecondAfter")
+
+
+def test_direction_and_math_marks_reach_the_layout(chat, puppet):
+    aligned = r"\begin{aligned} a+b+c &= d \\ e &= f+g+h \end{aligned}"
+    text = f"Python هي لغة برمجة `a()`\n\nHello\n\n$\\cancel{{x}} \\boxed{{42}}$\n\n$${aligned}$$"
+    puppet.run(*said(text))
+    chat.ask("Show me")
+    answer = chat.answers
+    expect(answer.locator("p").nth(0)).to_have_css("direction", "rtl")
+    expect(answer.locator("p").nth(0).locator("code")).to_have_css("direction", "ltr")
+    expect(answer.locator("p").nth(1)).to_have_css("direction", "ltr")
+    expect(answer.locator(".updiagonalstrike")).to_have_css(
+        "background-image", re.compile("linear")
+    )
+    expect(answer.locator("math .box")).to_have_css("border-top-width", "1px")
+    c, e = (answer.locator("mi", has_text=name).bounding_box() for name in "ce")
+    assert c["x"] + c["width"] == pytest.approx(e["x"] + e["width"], abs=2)
+
+
+def test_a_wide_table_of_short_rows_is_drawn(chat, puppet):
+    puppet.run(*said("|a" * 900 + "|\n" + "|-" * 900 + "|\n" + "x\n" * 3000))
+    chat.ask("Show me")
+    expect(chat.answers.locator("td")).to_have_count(6000)

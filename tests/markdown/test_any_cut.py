@@ -16,7 +16,7 @@ from booth.markdown import Document, render_whole
 from booth.markup import Box, to_html
 from markdown.drawing import BARE, LINK, LOADED, cut_at_random, settle, whole
 
-STOCK = MarkdownIt("js-default")
+STOCK = MarkdownIt("js-default", {"breaks": True})
 MARGINS = ["", "", "", "> ", ">", "- ", "* ", "1. ", "12) ", " ", "  ", "   ", "    ", "\t", "-\t"]
 LINES = [
     *[
@@ -47,6 +47,9 @@ LINES = [
         "`code",
         "![i](http://h/i)",
     ],
+    *["<details>", "<summary>s</summary>", "</details>", "<details><summary>[a]</summary>b"],
+    *["b</details>", "[!NOTE]", "[!tip] a", "[^1]: n", "[^n]: m", "a[^n][^1] [1]", "```math"],
+    *["\\begin{align}", "\\end{align}", "| `a|b` | $|x|$ |", "שלום a", "a<br>", "<sub>*a*</sub>"],
 ]
 LONG_LINES = [
     "word " * 450,
@@ -54,11 +57,15 @@ LONG_LINES = [
     "a *b* `c` [a] | " * 140,
     "x" * 4100,
     "y " * 350,
+    "مرحبا بكم " * 210,
+    "<summary>" + "z " * 1000 + "</summary>",
+    "\\begin{align}" + "z " * 1000 + "\\end{align}",
 ]
 SPLINTERS = [
     *"*_~`[]()<>!$\\&|#-:\"' \n\n\t\r\0a1汉“",
     *["**", "$$", "](", "![", "```", "\n> ", "\n- ", "http://a.b/", "javascript:", "<script>"],
     *['" onload="', "&#60;", "&lt;b&gt;", "\\text{", "}", "\\href{", "data:text/html,", "\ud83d"],
+    *["<sub>", "</sub>", "<br>", "\n<details>\n", "</details>", "[^1]", "www.a.b", "a@b.cd", "ש"],
 ]
 
 
@@ -114,7 +121,7 @@ def test_the_specs_examples_read_as_markdown_it_reads_them(spec):
         for number, text in spec.items()
         if essence(whole(text, options)) != essence(STOCK.render(text))
     }
-    bare_addresses = {602, 608, 611}
+    bare_addresses = {602, 608, 611, 612}
     other_schemes = {500, 596, 598, 599, 601}
     empty_links = {200, 484, 485, 486, 487, 567}
     assert differing == bare_addresses | other_schemes | empty_links
@@ -132,7 +139,7 @@ def test_runs_do_not_break_the_spans_of_a_long_paragraph(gap):
 class Inspector(HTMLParser):
     TAGS = re.compile(
         r"p|h[1-6]|[uo]l|li|blockquote|div|span|pre|code|table|t[rdh]|thead|tbody|a|em|strong|s"
-        r"|button|m(?!eta|arquee)[a-z]+|br|hr|img|input"
+        r"|button|m(?!eta|arquee)[a-z]+|br|hr|img|input|sub|sup|kbd|details|summary"
     )
 
     def __init__(self):

@@ -26,7 +26,7 @@ from markdown.drawing import BARE, LINK, LOADED, frames, so_far, visible, whole
         ("<file:///etc>", "&lt;file:///etc&gt;"),
         ("[a](data:image/png;base64,AA==)", "a"),
         ("[a](tel:1)", f'<a href="tel:1"{LINK}>a</a>'),
-        ("\ufeffa\r\nb\rc", "a\nb\nc"),
+        ("\ufeffa\r\nb\rc", "a<br>\nb<br>\nc"),
         ("see \\[1\\]", "see [1]"),
     ],
 )

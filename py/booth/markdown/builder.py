@@ -7,19 +7,24 @@ from collections.abc import Callable
 from markdown_it.common.utils import unescapeAll
 from markdown_it.token import Token
 
-from booth.markdown.code import Code
-from booth.markdown.container import Container
+from booth.markdown.code import Code, DrawnCode
+from booth.markdown.container import DETAILS_END, Container
 from booth.markdown.deferred import DeferredWork
+from booth.markdown.direction import direction_of
 from booth.markdown.inline_html import InlineRenderer, math_source
 from booth.markdown.options import Options
-from booth.markdown.syntax import repair
-from booth.markdown.syntax.blocks import LONG_TEXT, cells, children
+from booth.markdown.syntax import formulas, repair
+from booth.markdown.syntax.blocks import FOOTNOTE, LONG_TEXT, children
 from booth.markdown.syntax.runs import split_runs
+from booth.markdown.syntax.tables import cells, columns
 from booth.markup import Box, Markup, attributes_of, h
 
 CODE = ("fence", "code_block")
 # A browser lays out every column of every row, however few cells the row has.
 MAX_COLUMNS = 100
+MAX_DETAILS_DEPTH = 4
+_ALERT = re.compile(r"\[!(note|tip|important|warning|caution)\](?:\s+|\Z)", re.I | re.A)
+_BOLD_TAGS = re.compile(r"<(b|strong)>(.*?)</\1>")
 _TASK = re.compile(r"\[([ xX])\][ \t]+(?=\S)")
 _ALIGNMENTS = {
     (False, False): "",
@@ -56,9 +61,10 @@ class Builder:
             self._place(parent, token.content, lambda: self._math(token.content, is_tail))
         elif kind == "heading":
             self._heading(token, parent)
+        elif kind == "details":
+            self._details(token, parent)
         elif _is_short_paragraph(token):
-            if token.content:
-                self._text(parent, token, *_element_of(token))
+            self._paragraph(token, parent)
         elif kind == "list_item_open" and _is_simple_item(token):
             attributes, checkbox = self._task(token)
             text = children(token)[0] if token.children else token
@@ -100,28 +106,75 @@ class Builder:
             self.outline = (*(tag for tag in self.outline if tag < token.tag), token.tag)
             self._text(parent, token, token.tag, f' aria-level="{len(self.outline) + 1}"')
 
+    def _paragraph(self, token: Token, parent: Container) -> None:
+        ends_details = token.content.endswith(DETAILS_END) and parent.details_depth > 0
+        if ends_details:
+            token.content = token.content.removesuffix(DETAILS_END)
+        if token.content:
+            self._text(parent, token, *_element_of(token))
+        if ends_details:
+            parent.details.append((len(parent.nodes), DETAILS_END))
+
+    def _details(self, token: Token, parent: Container) -> None:
+        """Marks where the element opens or closes. A line with a tag out of place stays text."""
+        opener, summary, body, closer = map(token.meta.get, ("open", "summary", "body", "close"))
+        depth, here = parent.details_depth, len(parent.nodes)
+        if opener:
+            fits = depth < MAX_DETAILS_DEPTH
+        elif summary is not None:
+            fits = depth > 0 and parent.details[-1][0] == here
+            fits = fits and parent.details[-1][1] != DETAILS_END
+        else:
+            fits = depth > 0
+        if not fits:
+            self._text(parent, token, "p", "")
+            return
+        if opener:
+            parent.details.append((here, opener))
+        for tag, text in (("summary", _BOLD_TAGS.sub(r"\2", summary or "")), ("p", body or "")):
+            token.content = text.strip()
+            if token.content:
+                self._text(parent, token, tag, "")
+        if closer:
+            parent.details.append((len(parent.nodes), DETAILS_END))
+
     def _new_container(self, token: Token, parent: Container) -> Container:
         if token.type in CODE:
-            language = "".join(unescapeAll(token.info).split()[:1])
-            return Code(parent, language, self._options, self._work)
+            return self._new_code(token, parent)
+        direction = direction_of(token)
         if token.type == "paragraph":
-            return Container(parent, *_element_of(token))
+            tag, attributes = _element_of(token)
+            return Container(parent, tag, attributes + direction)
         if token.type == "table":
-            return self._new_table(token, parent)
+            return self._new_table(token, parent, direction)
+        if token.type == "blockquote_open" and (alert := _take_marker(token, _ALERT)):
+            kind = alert[1].lower()
+            note = Container(parent, "div", f' class="alert {kind}" role="note"{direction}')
+            label = self._options.alert_labels.get(kind, kind.title())
+            note.nodes.append(h("p", label, class_="alert-title"))
+            return note
         if token.type != "list_item_open":
-            return Container(parent, token.tag, attributes_of(dict(token.attrs)))
+            return Container(parent, token.tag, attributes_of(dict(token.attrs)) + direction)
         attributes, checkbox = self._task(token)
-        item = Container(parent, "li", attributes)
+        item = Container(parent, "li", attributes + direction)
         if checkbox:
             item.nodes.append(Markup(checkbox))
         children(token)[0].meta["starts_item"] = True
         return item
 
-    def _new_table(self, token: Token, parent: Container) -> Container:
+    def _new_code(self, token: Token, parent: Container) -> Code:
+        language = "".join(unescapeAll(token.info).split()[:1])
+        built_in = self._math_fence if language.lower() == "math" else None
+        if renderer := self._options.fences.get(language.lower(), built_in):
+            return DrawnCode(parent, language, self._options, self._work, renderer)
+        return Code(parent, language, self._options, self._work)
+
+    def _new_table(self, token: Token, parent: Container, direction: str) -> Container:
         label = self._options.table_label
         scroller = attributes_of(
             {"class": "table", "tabindex": 0, "role": "group", "aria_label": label}
         )
+        scroller += direction
         table = Container(parent, "table", frame=lambda box: Box(box.key, "div", scroller, (box,)))
         head, alignments = token.info, _alignments(token)
         self._place(
@@ -131,7 +184,8 @@ class Builder:
 
     def _fill(self, token: Token, container: Container, is_tail: bool) -> None:
         if isinstance(container, Code):
-            (container.show if self.is_draft else container.close)(token.content.removesuffix("\n"))
+            fill = container.show if self.is_draft else container.close
+            fill(token.content.removesuffix("\n"), token.meta.get("is_closed", False))
         elif token.type == "paragraph":
             self.extend(container, token.content)
             if container.pending:
@@ -141,6 +195,7 @@ class Builder:
         else:
             for child in children(token):
                 self.add(child, container)
+            container.is_complete |= not self.is_draft
 
     def _place(self, parent: Container, text: str, draw: Callable[[], str]) -> None:
         """Adds a leaf for `text`, to be drawn again when something that it lacked has come."""
@@ -149,6 +204,8 @@ class Builder:
             return
         index, references = len(parent.nodes), self.inline.references
         uses = references.count(text)
+        if label := _footnote_label(text):
+            references.define_footnote(label)
 
         def draw_leaf() -> Markup:
             if uses:
@@ -166,6 +223,7 @@ class Builder:
         self, parent: Container, token: Token, tag: str, attributes: str, lead: str = ""
     ) -> None:
         text, is_tail = token.content, token is self.tail
+        attributes += direction_of(token)
         self._place(
             parent,
             text,
@@ -179,18 +237,15 @@ class Builder:
 
     def _task(self, item: Token) -> tuple[str, str]:
         """An item's attributes and checkbox. Takes `[x]` off its text."""
-        first = item.children[0] if item.children else item
-        task = _TASK.match(first.content) if first.type == "paragraph" else None
-        if not task:
+        if not (task := _take_marker(item, _TASK)):
             return "", ""
-        first.meta["length"] = len(first.content)
-        first.content = first.content[task.end() :]
         checked, label = task[1] != " ", self._options.task_label
         checkbox = h("input", type="checkbox", disabled=True, checked=checked, aria_label=label)
         return ' class="task"', checkbox
 
     def _row(self, row: str, alignments: list[str], tag: str, is_tail: bool) -> str:
-        texts, width = cells(row), len(alignments)
+        width = len(alignments)
+        texts = cells(row, width, is_tail)
         if len(texts) > width:  # GitHub drops the surplus; a reader should not lose it
             texts[width - 1 :] = [" | ".join(texts[width - 1 :])]
         out = ["<tr>"]
@@ -203,12 +258,13 @@ class Builder:
         return "".join(out) + "</tr>"
 
     def _math(self, text: str, is_tail: bool) -> str:
-        source, closer, after = text[2:].partition("$$" if text[0] == "$" else "\\]")
-        if closer:
-            html = self.inline.math(source, True) + self.inline.text(after, is_tail)
-        else:
-            html = math_source(source.rstrip("$\\") if is_tail else text)
-        return f'<div class="math-block" tabindex="0">{html}</div>'
+        source, after = formulas.split_block(text)
+        if after is None:
+            return _math_block(math_source(source.rstrip("$\\") if is_tail else text))
+        return _math_block(self.inline.math(source, True) + self.inline.text(after, is_tail))
+
+    def _math_fence(self, source: str, is_closed: bool) -> Markup:
+        return _math_block(self.inline.math(source, True) if is_closed else math_source(source))
 
 
 class _TableBody(Container):
@@ -218,15 +274,35 @@ class _TableBody(Container):
         self.parent.publish()
 
 
+def _math_block(html: str) -> Markup:
+    return Markup(f'<div class="math-block" tabindex="0">{html}</div>')
+
+
+def _take_marker(block: Token, marker: re.Pattern[str]) -> re.Match[str] | None:
+    """Takes `[x]` or `[!NOTE]` off the start of the block's first paragraph."""
+    first = block.children[0] if block.children else block
+    found = marker.match(first.content) if first.type == "paragraph" else None
+    if found:
+        first.meta["length"] = len(first.content)
+        first.content = first.content[found.end() :]
+    return found
+
+
+def _footnote_label(text: str) -> str:
+    found = FOOTNOTE.match(text)
+    return found[1] if found and found[2] else ""
+
+
 def _alignments(table: Token) -> list[str]:
-    rules = cells(table.markup)[:MAX_COLUMNS]
+    rules = columns(table.markup)[:MAX_COLUMNS]
     return [_ALIGNMENTS[rule[0] == ":", rule[-1] == ":"] for rule in rules]
 
 
 def _element_of(token: Token) -> tuple[str, str]:
     """An item's first paragraph is never a `p`, so a list that turns loose is not drawn again."""
-    starts_item = token.type == "paragraph" and "starts_item" in token.meta
-    return ("span", ' class="run"') if starts_item else (token.tag, "")
+    if "starts_item" in token.meta:
+        return "span", ' class="run"'
+    return "p", ' class="footnote"' if _footnote_label(token.content) else ""
 
 
 def _is_short_paragraph(token: Token) -> bool:

@@ -8,8 +8,8 @@ from html import escape
 from booth.markdown.container import Container
 from booth.markdown.deferred import DeferredWork
 from booth.markdown.languages import LANGUAGES
-from booth.markdown.options import Options
-from booth.markup import Box, Markup, attributes_of, h
+from booth.markdown.options import FenceRenderer, Options
+from booth.markup import Box, Markup, Node, attributes_of, h
 
 MAX_HIGHLIGHTED = 100_000  # characters at the start of a block; the rest stays plain
 RUN_LINES = 16
@@ -47,7 +47,7 @@ class Code(Container):
         self._previewed = 0  # runs
         self._preview = (0, 0, "")  # of the run being filled: its index, a length, that much HTML
 
-    def show(self, text: str) -> None:
+    def show(self, text: str, is_closed: bool) -> None:
         """Adds text that is not settled, which the caller removes after this render."""
         if text := self.pending + text:
             self.nodes.append(self._draw(text))
@@ -68,7 +68,7 @@ class Code(Container):
         if (self._highlight_budget > 0 and has_grown) or self._previewed < len(self._runs):
             self._work.add(self._highlight)
 
-    def close(self, text: str) -> None:
+    def close(self, text: str, is_closed: bool) -> None:
         self.extend(text)
         if self.pending:
             self._freeze(self.pending)
@@ -110,3 +110,52 @@ class Code(Container):
         if self.pending and self._highlight_budget > 0 and not self._closed:
             (html,) = highlight.highlight([self.pending], lexer)
             self._preview = (len(self.nodes), len(self.pending), html)
+
+
+class DrawnCode(Code):
+    """A fence that a renderer draws, such as a diagram. It is code while the renderer declines."""
+
+    def __init__(
+        self,
+        parent: Container,
+        language: str,
+        options: Options,
+        work: DeferredWork,
+        renderer: FenceRenderer,
+    ) -> None:
+        super().__init__(parent, language, options, work)
+        self._renderer = renderer
+        self._source = ""
+        self._is_closed = False
+        self._drawing: Node | None = None
+
+    def show(self, text: str, is_closed: bool) -> None:
+        super().show(text, is_closed)
+        self._drawing = self._renderer(self._source + text, is_closed)
+
+    def extend(self, text: str) -> None:
+        super().extend(text)
+        self._source += text
+
+    def close(self, text: str, is_closed: bool) -> None:
+        super().close(text, is_closed)
+        self._is_closed = is_closed
+        self._render()
+
+    def publish(self) -> None:
+        if self._drawing is None:
+            super().publish()
+        elif self.parent:
+            box = Box(f"drawn{self._index}", "div", ' class="drawn"', (self._drawing,))
+            self.parent.nodes[self._index] = box
+
+    def _render(self) -> None:
+        self._drawing = self._renderer(self._source, self._is_closed)
+        self._work.needs.add(("refresh", ""))
+        self._work.retry(self._redraw)
+
+    def _redraw(self) -> None:
+        before = self._drawing
+        self._render()
+        if self._drawing != before:
+            self.changed[self] = None

@@ -8,7 +8,7 @@ from typing import Literal
 
 from booth.markdown.options import Options
 
-Need = tuple[Literal["time", "module", "definition", "image"], str]
+Need = tuple[Literal["time", "module", "definition", "footnote", "image", "refresh"], str]
 Job = Callable[[], Iterable[None] | None]  # a long one yields between its slices
 
 
@@ -77,5 +77,5 @@ class DeferredWork:
     def refresh(self) -> None:
         checks = {"module": self._options.available, "image": self._options.may_load_image}
         for kind, name in list(self._waiting):
-            if kind in checks and checks[kind](name):
+            if kind == "refresh" or (kind in checks and checks[kind](name)):
                 self.resolve((kind, name))

@@ -41,7 +41,7 @@ class Document:
         self._ending = True
 
     def refresh(self) -> None:
-        """A module has loaded, or an image may now be loaded."""
+        """A module has loaded, an image may now be loaded, or a hook may answer differently."""
         self._work.refresh()
         self._stale = True
 

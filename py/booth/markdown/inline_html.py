@@ -1,5 +1,6 @@
 """Inline Markdown as HTML."""
 
+import re
 from html import escape
 
 from markdown_it.token import Token
@@ -14,7 +15,7 @@ from booth.markdown.syntax.runs import split_runs
 
 MAX_EMPHASIS_DEPTH = 32
 _RECENT = 64  # texts remembered, which is enough for the blocks that are not frozen yet
-_BREAKS = {"softbreak": "\n", "hardbreak": "<br>"}
+_BREAKS = {"softbreak": "<br>\n", "hardbreak": "<br>"}
 
 
 class InlineRenderer:
@@ -99,9 +100,32 @@ class InlineRenderer:
                 out.append(self.math(token.content, token.block))
             elif kind == "math_source":
                 out.append(math_source(token.content))
+            elif kind == "citation":
+                out.append((not anchors and self._citation(token.content)) or token.content)
+            elif kind == "footnote_mark":
+                out.append(self._footnote_mark(token.content, bool(anchors)))
+            elif kind == "footnote_label":
+                out.append(f'<span class="footnote-label">[{escape(token.content)}]</span>')
             else:
                 out.append(_BREAKS[kind])
         return "".join(out)
+
+    def _citation(self, mark: str) -> str:
+        """`[1, 2]` as a feature draws it, if it knows each number."""
+        if not (draw := self._options.citation):
+            return ""
+        self._work.needs.add(("refresh", ""))
+        drawn = [draw(int(number)) or "" for number in re.findall(r"\d+", mark)]
+        return "".join(drawn) if all(drawn) else ""
+
+    def _footnote_mark(self, label: str, in_link: bool) -> str:
+        """A number is a mark at once. `[^abc]` may be a regular expression, and needs its note."""
+        if not self.references.has_footnote(label):
+            if not label.isdecimal():
+                return escape(f"[^{label}]", False)
+            if not in_link and (citation := self._citation(label)):
+                return citation
+        return f'<sup class="footnote-mark">[{escape(label, False)}]</sup>'
 
     def _may_copy(self, token: Token) -> bool:
         return "label" not in token.meta or self.references.use(token.meta["label"])

@@ -1,4 +1,4 @@
-"""Link definitions, and the limit on how often a long one is copied into the page."""
+"""Link definitions and footnotes, and the limit on how often a long definition is copied."""
 
 import re
 from collections import Counter
@@ -18,6 +18,7 @@ class References:
         self.uses = Counter[str]()  # of each label, before the place that is being drawn
         self._work = work
         self._definitions: dict[str, dict[str, str]] = {}
+        self._footnotes: set[str] = set()
         self._mentions = Counter[str]()
 
     def define(self, label: str, url: str, title: str) -> None:
@@ -30,6 +31,15 @@ class References:
         if label not in self._definitions:
             self._work.needs.add(("definition", label))
         return self._definitions.get(label)
+
+    def define_footnote(self, label: str) -> None:
+        self._footnotes.add(label.lower())
+        self._work.resolve(("footnote", label.lower()))
+
+    def has_footnote(self, label: str) -> bool:
+        if label.lower() not in self._footnotes:
+            self._work.needs.add(("footnote", label.lower()))
+        return label.lower() in self._footnotes
 
     def count(self, text: str) -> dict[str, int]:
         """Counts the labels in settled text. Returns how often each was mentioned before it.

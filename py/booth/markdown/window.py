@@ -16,13 +16,14 @@ from markdown_it.token import Token
 from booth.markdown.builder import CODE, Builder
 from booth.markdown.container import Container
 from booth.markdown.syntax import repair
-from booth.markdown.syntax.blocks import CONTINUED, LONG_TEXT, SPACE, cells, children, parse_blocks
+from booth.markdown.syntax.blocks import CONTINUED, LONG_TEXT, SPACE, children, parse_blocks
+from booth.markdown.syntax.tables import columns
 from booth.markup import Node
 
 _LISTS = ("bullet_list_open", "ordered_list_open")
 _CONTAINERS = ("root", "blockquote_open", "list_item_open", *_LISTS)
 # A line that has got past its markers, and is not a fence or math, which its end could undo.
-_TEXT_LINE = re.compile(r"(?:[-\s>*+_=|:#]|\d{1,9}[.)])*+(?!```|\$\$|\\\[)\S")
+_TEXT_LINE = re.compile(r"(?:[-\s>*+_=|:#]|\d{1,9}[.)])*+(?!```|\$\$|\\\[|\\begin)\S")
 
 
 class Window:
@@ -70,14 +71,14 @@ class Window:
             self._root,
             *(token.meta["container"] for token in self._path),
         ]
-        marks = [(container, len(container.nodes), container.pending) for container in containers]
+        marks = [(each, len(each.nodes), len(each.details), each.pending) for each in containers]
         builder.is_draft, builder.tail = True, None
         builder.inline.references.uses.clear()
         builder.add(self._copy(self._rest), self._root)
         builder.is_draft, builder.outline = False, outline
-        nodes = tuple(self._root.nodes)
-        for container, count, pending in marks:
-            del container.nodes[count:]
+        nodes = self._root.children()
+        for container, count, details, pending in marks:
+            del container.nodes[count:], container.details[details:]
             container.pending = pending
         return nodes
 
@@ -208,7 +209,7 @@ def _context_lines(path: list[Token]) -> str:
             if token is path[-1]:  # an item too wide for the next one to fall inside it
                 text += f"{margin}{_item_marker(token.markup, 5)}#\n"
         elif kind == "table":
-            head = "|" * (len(cells(token.markup)) + 1)
+            head = "|" * (len(columns(token.markup)) + 1)
             text += f"{margin}{head}\n{margin}{token.markup}\n"
         elif kind == "fence":
             margin += " " * token.meta["indent"]

@@ -1,4 +1,4 @@
-"""The block grammar: markdown-it's rules, picked by a line's first character, and three of ours."""
+"""The block grammar: markdown-it's rules, picked by a line's first character, and our own."""
 
 import re
 from collections.abc import Callable
@@ -9,6 +9,7 @@ from markdown_it.rules_block import StateBlock
 from markdown_it.token import Token
 
 from booth.markdown import links
+from booth.markdown.syntax import formulas, tables
 
 # A longer paragraph is never a heading, and a longer line never a table's head or a tag. So the
 # start of either can be frozen before its end has arrived.
@@ -20,8 +21,11 @@ SPACE = " \t\n"
 Rule = Callable[[StateBlock, int, int, bool], bool]
 
 _UNDERLINE = re.compile(r"(?:-+|=+)[ \t]*")
-_MATH_OPENER = re.compile(r"\$\$(?!\$|.*\$\$)|\\\[(?![^\s\\]|.*\\\])")
-_CELL_BORDER = re.compile(r"(?<!\\)\|")
+FOOTNOTE = re.compile(r"\[\^([^\s\[\]]{1,50})\](:)?")
+_DETAILS = re.compile(
+    r"(?P<open><details(?: open)?>)?[ \t]*(?:<summary>(?P<summary>.*?)</summary>(?P<body>.*?))?"
+    r"(?P<close></details>)?[ \t]*"
+)
 _MAY_BE_DEFINITION = re.compile(
     r"""\[(?:\\.|[^\[\]\\]){0,999}+\]:[ \t]*(?:<|\S*+[ \t]*(?:["'(]|$))""", re.M | re.S
 )
@@ -61,15 +65,22 @@ def _paragraph(state: StateBlock, start: int, end: int) -> None:
                 heading = short_content() and ("h1" if first == "=" else "h2")
                 if heading:
                     break
-            closes_math = first == "$" and short_content().count("$$") % 2
+            in_math = first in "$\\" and _continues_math(short_content(), _text(state, line))
             if _table(state, line, state.lineMax, True) or (
-                not closes_math and _interrupts(state, line, state.lineMax)
+                not in_math and _interrupts(state, line, state.lineMax)
             ):
                 break
         line += 1
     kind = "heading" if heading else "paragraph"
     _push(state, kind, heading or "p", start, line + bool(heading)).content = content()
     state.parentType = outer
+
+
+def _continues_math(paragraph: str, line: str) -> bool:
+    """Whether the line belongs to a formula that was opened in the middle of the paragraph."""
+    if line.startswith("\\begin") and paragraph.endswith(("$", "\\(", "\\[")):
+        return True
+    return paragraph.count("$$") % 2 == 1
 
 
 def _interrupts(state: StateBlock, line: int, end: int) -> bool:
@@ -79,20 +90,23 @@ def _interrupts(state: StateBlock, line: int, end: int) -> bool:
     return False
 
 
-def cells(row: str) -> list[str]:
-    parts = _CELL_BORDER.split(row.strip(SPACE))
-    parts = parts[not parts[0] : len(parts) - (not parts[-1])]
-    return [part.strip(SPACE).replace("\\|", "|") for part in parts]
+def _is_long(state: StateBlock, line: int) -> bool:
+    end = state.eMarks[line]
+    return end - state.src.rfind("\n", 0, end) > LONG_TEXT
 
 
 def _table(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     """One token that holds the rows as text: markdown-it's own rule makes three for each cell."""
     if start + 2 > end or "|" not in (head := _text(state, start)) or head[0] == CONTINUED:
         return False
-    middle, after = state.eMarks[start : start + 2]
-    before = state.src.rfind("\n", 0, middle)
-    if max(middle - before, after - middle) > LONG_TEXT or not rules_block.table(
-        state, start, end, True
+    ruler = start + 1
+    if (
+        not (width := len(tables.columns(_text(state, ruler))))
+        or not 0 <= state.sCount[ruler] - state.blkIndent < 4
+        or state.is_code_block(start)
+        or _is_long(state, start)
+        or _is_long(state, ruler)
+        or len(tables.cells(head, width)) != width
     ):
         return False
     if not silent:
@@ -114,11 +128,11 @@ def _table(state: StateBlock, start: int, end: int, silent: bool) -> bool:
 
 def _math(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     """Display math over several lines, whose `-` and `=` must not be read as Markdown."""
-    opener = _MATH_OPENER.match(_text(state, start))
-    if not opener or state.is_code_block(start):
+    opener = _text(state, start)
+    if not formulas.opens_block(opener) or state.is_code_block(start):
         return False
     if not silent:
-        closer = "$$" if opener[0] == "$$" else "\\]"
+        closer = formulas.closer_of(opener)
         line = start + 1
         while line < end and not state.isEmpty(line) and state.sCount[line] >= state.blkIndent:
             line += 1
@@ -132,8 +146,35 @@ def _math(state: StateBlock, start: int, end: int, silent: bool) -> bool:
 def _fence(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     found = rules_block.fence(state, start, end, silent)
     if found and not silent:
-        state.tokens[-1].meta["indent"] = state.sCount[start] - state.blkIndent
+        token = state.tokens[-1]
+        token.meta["indent"] = state.sCount[start] - state.blkIndent
+        token.meta["is_closed"] = (  # by a last line that is not part of the content
+            token.content.count("\n") == state.line - start - 2
+            and token.content[-1:] in "\n"
+            and _text(state, state.line - 1).startswith(token.markup)
+        )
     return found
+
+
+def _footnote(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """A paragraph of its own. CommonMark would read `[^2]: 报告` as a link's address."""
+    found = FOOTNOTE.match(_text(state, start))
+    if not found or not found[2] or state.is_code_block(start):
+        return False
+    if not silent:
+        _paragraph(state, start, end)
+    return True
+
+
+def _details(state: StateBlock, start: int, _end: int, silent: bool) -> bool:
+    """A line of `<details>`, `<summary>` and `</details>` tags. The builder pairs them."""
+    if state.is_code_block(start) or _is_long(state, start):
+        return False
+    found = _DETAILS.fullmatch(_text(state, start))
+    if found and not silent:
+        token = _push(state, "details", "p", start, start + 1)
+        token.content, token.meta = found[0].rstrip(), found.groupdict()
+    return found is not None
 
 
 def _definition(state: StateBlock, start: int, end: int, silent: bool) -> bool:
@@ -158,7 +199,8 @@ _RULES: dict[str, tuple[Rule, ...]] = {
     "_": (rules_block.hr,),
     ">": (rules_block.blockquote,),
     "#": (rules_block.heading,),
-    "[": (_definition,),
+    "<": (_details,),
+    "[": (_footnote, _definition),
 }
 
 
@@ -195,7 +237,8 @@ _GRAMMAR = Grammar("js-default", {"inline_definitions": True})
 _GRAMMAR.block = _Parser()
 _GRAMMAR.block.ruler.disable("html_block")
 _GRAMMAR.block.ruler.at("table", _table, {"alt": ["reference"]})
-_GRAMMAR.block.ruler.push("math", _math, {"alt": ["reference", "blockquote"]})
+for _rule in (_math, _footnote, _details):
+    _GRAMMAR.block.ruler.push(_rule.__name__, _rule, {"alt": ["reference", "blockquote"]})
 _GRAMMAR.block.ruler.push("underline", _underline, {"alt": ["reference"]})
 
 

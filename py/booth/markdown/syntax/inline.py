@@ -1,4 +1,4 @@
-"""The inline grammar: markdown-it's rules, picked by character, with math and bare addresses."""
+"""The inline grammar: markdown-it's rules, picked by character, and our own."""
 
 import re
 from collections.abc import Callable
@@ -12,30 +12,28 @@ from markdown_it.rules_inline.state_inline import Scanned
 from markdown_it.token import Token
 
 from booth.markdown.syntax import repair
-from booth.markdown.syntax.blocks import Grammar
+from booth.markdown.syntax.blocks import FOOTNOTE, Grammar
+from booth.markdown.syntax.formulas import CJK, formula_at
 
 MAX_NESTING = 12  # of brackets; deeper ones stay text
 
 _MARKS = r"\n!$&*<\[\\\]_`~"
 _MARK = re.compile(f"[{_MARKS}]")
-_MARK_OR_ADDRESS = re.compile(f"[{_MARKS}]|https?://")
-_CJK = re.compile(
-    "[\u1100-\u11ff\u2e80-\ua4cf\uac00-\ud7ff\uf900-\ufaff\ufe30-\ufe6f\uff00-\uffef"
-    "\U00020000-\U0003ffff]"
+_EMAIL = (  # not `git@host.com:path`, nor `icon@2x.png`
+    r"(?<![A-Za-z0-9.+/-])[A-Za-z0-9][A-Za-z0-9_.+-]{0,63}+@(?!\dx\.)"
+    r"(?:[A-Za-z0-9-]++\.(?=[A-Za-z0-9]))++[A-Za-z]{2,}+(?![0-9-]|:[\w/~])"
 )
+_MARK_OR_ADDRESS = re.compile(rf"[{_MARKS}]|(?P<email>{_EMAIL})|https?://|www\.")
+_TAG = re.compile(r"<br ?/?>[ \t]*\n?|<(sub|sup|kbd)>(.{1,200}?)</\1>", re.I)
+_CITATION = re.compile(r"\[(\d{1,3}(?:, ?\d{1,3}){0,9})\]", re.A)
 _PLAIN_LINK = re.compile(rf"\[([^{_MARKS}]+)\]\((https?://[\w/.?=#%~+:;,@-]+)\)", re.A)
 _EMBEDDED_IMAGE = re.compile(r"!\[([^\[\]]*)\]\((data:[\w/=+;,]+)\)", re.A)
 # Chinese right after an address is prose, unless it fills a path segment or a query's value.
 _ADDRESS = re.compile(
-    r"(?<![A-Za-z0-9])https?://[A-Za-z0-9][-A-Za-z0-9.:@_]*"
+    r"(?<![A-Za-z0-9])(?:https?://|(?<![./@-])www\.(?=[A-Za-z0-9-]+\.[A-Za-z]))"
+    r"[A-Za-z0-9][-A-Za-z0-9.:@_]*"
     r"(?:[/?#](?![^\x00-\u024f])"
     r"(?:[-A-Za-z0-9À-ɏ._~:/?#@!$&+,;=%]|\([-\w.,%]*\)|(?<=[/=])[^\W\x00-\x7f]+)*|/)?"
-)
-_DOLLARS = re.compile(r"(?<![A-Za-z0-9$])\$(?![\s$])((?:\\.|[^$\\\n`])++)(?<!\s)\$(?![A-Za-z0-9])")
-_PRICE = re.compile(r"\d[^\\]*?(?:\s[A-Za-z]{2,}\s|[,;/(-]$)[^\\]*")
-_DELIMITED = re.compile(
-    r"\$\$(?!\$)([^`]+?)\$\$|\\\(([^`]+?)\\\)"
-    r"|\\\[(?=\s|[^\]]*?(?:[=^_+<>{]|\\[A-Za-z]))([^`]+?)\\\]"  # `\[1\]` is an escaped citation
 )
 
 
@@ -55,7 +53,7 @@ class State(StateInline):
         before = src[start - 1] if start else " "
         after = src[end] if end < self.posMax else " "
         if canSplitWord and (
-            _CJK.search(before + after) or not (_is_mark(before) or _is_mark(after))
+            CJK.search(before + after) or not (_is_mark(before) or _is_mark(after))
         ):
             return Scanned(not after.isspace(), not before.isspace(), end - start)
         return super().scanDelims(start, canSplitWord)
@@ -66,17 +64,47 @@ def _is_mark(character: str) -> bool:
 
 
 def _math(state: StateInline, silent: bool) -> bool:
-    found = _DELIMITED.match(state.src, state.pos, state.posMax)
-    if not found:
-        found = _DOLLARS.match(state.src, state.pos, state.posMax)
-        if not found or _PRICE.fullmatch(found[1]):
-            return False
-        if "\\" not in found[1] and _CJK.search(found[1]):
-            return False
+    formula = formula_at(state.src, state.pos, state.posMax)
+    if not formula:
+        return False
     if not silent:
         token = state.push("math", "math", 0)
-        token.content = found[found.lastindex or 0]
-        token.block = found[0].startswith(("$$", "\\["))
+        token.content, token.block = formula.source, formula.is_block
+    state.pos = formula.end
+    return True
+
+
+def _tag(state: StateInline, silent: bool) -> bool:
+    """The few HTML tags that models use in place of Markdown. None may have attributes."""
+    found = _TAG.match(state.src, state.pos, state.posMax)
+    if not found:
+        return False
+    if not silent and found[1]:
+        tag = found[1].lower()
+        state.push("tag_open", tag, 1).markup = f"<{tag}>"
+        state.tokens += parse_inline(found[2], state.env["references"]).tokens
+        state.push("tag_close", tag, -1).markup = f"</{tag}>"
+    elif not silent:
+        state.push("hardbreak", "br", 0)
+    state.pos = found.end()
+    return True
+
+
+def _footnote(state: StateInline, silent: bool) -> bool:
+    found = FOOTNOTE.match(state.src, state.pos, state.posMax)
+    if not found or silent or (not found[2] and state.src.startswith("(", found.end())):
+        return False
+    is_note = bool(found[2]) and not state.pos
+    state.push("footnote_label" if is_note else "footnote_mark", "", 0).content = found[1]
+    state.pos = found.end() if is_note else found.end(1) + 1
+    return True
+
+
+def _citation(state: StateInline, silent: bool) -> bool:
+    found = _CITATION.match(state.src, state.pos, state.posMax)
+    if not found or silent or state.linkLevel:
+        return False
+    state.push("citation", "", 0).content = found[0]
     state.pos = found.end()
     return True
 
@@ -114,7 +142,8 @@ def _address(state: StateInline, silent: bool) -> bool:
     if not found or silent or state.linkLevel:
         return False
     url = found[0].rstrip(".,:;!?_~")
-    _push_link(state, state.md.normalizeLink(url), url)
+    scheme = "https://" if url.startswith("www.") else ""
+    _push_link(state, state.md.normalizeLink(scheme + url), url)
     state.pos += len(url)
     return True
 
@@ -125,12 +154,13 @@ _RULES: dict[str, tuple[Callable[[StateInline, bool], bool], ...]] = {
     "$": (_math,),
     "&": (rules_inline.entity,),
     "*": (emphasis.tokenize,),
-    "<": (rules_inline.autolink,),
-    "[": (_plain_link, rules_inline.link),
+    "<": (_tag, rules_inline.autolink),
+    "[": (_footnote, _plain_link, rules_inline.link, _citation),
     "\\": (_math, rules_inline.escape),
     "_": (emphasis.tokenize,),
     "`": (rules_inline.backtick,),
     "h": (_address,),
+    "w": (_address,),
     "~": (strikethrough.tokenize,),
 }
 
@@ -148,6 +178,10 @@ class _Parser(ParserInline):
             if state.plain is not None and not state.level:
                 state.plain.append((start, at, len(state.delimiters)))
             if not mark or (state.is_tail and not state.level and repair.unclosed_span(state)):
+                continue
+            if mark.lastgroup == "email" and not state.linkLevel:
+                _push_link(state, state.md.normalizeLink(f"mailto:{mark[0]}"), mark[0])
+                state.pos = mark.end()
                 continue
             for rule in _RULES.get(src[at], ()):
                 if rule(state, False):
@@ -186,7 +220,7 @@ _GRAMMAR.inline = _Parser()
 
 
 def _marks_of(text: str) -> re.Pattern[str]:
-    return _MARK_OR_ADDRESS if "://" in text else _MARK
+    return _MARK_OR_ADDRESS if "://" in text or "www." in text or "@" in text else _MARK
 
 
 def is_plain(text: str) -> bool:
