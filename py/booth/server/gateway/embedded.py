@@ -8,7 +8,7 @@ from contextlib import suppress
 from time import monotonic
 
 from booth.server.errors import Refusal
-from booth.server.gateway.frames import ABANDONED, STOPPED, TOO_LONG, Batch, batch_of
+from booth.server.gateway.frames import ABANDONED, BATCH_BYTES, STOPPED, TOO_LONG, Batch, batches_of
 from booth.server.gateway.store import (
     Log,
     Progress,
@@ -23,7 +23,6 @@ from booth.wire.sse import Frame
 # What the objects around the bytes weigh, so that many tiny logs also meet the limit.
 LOG_OVERHEAD = 4096
 BATCH_OVERHEAD = 128
-READ_BYTES = 256 * 1024
 
 
 class EmbeddedLog:
@@ -51,17 +50,17 @@ class EmbeddedLog:
             self._store.charge(self, len(refused.body))
             await self.seal(None)
 
-    async def append(self, batch: Batch, settled: bool) -> None:
+    async def append(self, batches: list[Batch], settled: bool) -> None:
         if not self._sealed.is_set():
             self._settled = settled
-            self._add(batch)
+            self._add(batches)
             await self._store.make_room()
 
     async def seal(self, ending: Frame | None) -> None:
         if self._sealed.is_set():
             return
         if ending is not None and not self._settled:
-            self._add(batch_of([ending], self._frames))
+            self._add(batches_of([ending], self._frames))
         self._sealed.set()
         self._store.retire(self)
         await self.accept()
@@ -89,17 +88,17 @@ class EmbeddedLog:
                 await self._changed.wait()
             self._last_read = monotonic()
             ready = bytearray()
-            while index < len(self.batches) and len(ready) < READ_BYTES:
+            while index < len(self.batches) and len(ready) < BATCH_BYTES:
                 batch = self.batches[index]
                 ready += batch.after(cursor)
                 cursor, index = batch.last, index + 1
             if ready or not self._sealed.is_set():
                 yield bytes(ready)
 
-    def _add(self, batch: Batch) -> None:
-        self.batches.append(batch)
-        self._frames = batch.last
-        self._store.charge(self, len(batch.text) + BATCH_OVERHEAD)
+    def _add(self, batches: list[Batch]) -> None:
+        self.batches += batches
+        self._frames = batches[-1].last
+        self._store.charge(self, sum([len(batch.text) + BATCH_OVERHEAD for batch in batches]))
         self._changed.wake()
 
 
@@ -164,3 +163,4 @@ class EmbeddedStore:
                 return
             del self._sealed[log.key]
             self._size -= log.size
+            log.batches.clear()  # or a reader who has stopped reading would keep them in memory

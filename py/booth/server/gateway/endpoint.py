@@ -13,6 +13,7 @@ from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
 from booth.server.errors import refusal
+from booth.server.gateway.frames import BATCH_BYTES
 from booth.server.gateway.runs import Runs
 from booth.server.gateway.sources import Call, Source
 from booth.server.gateway.store import Log, RunKey, Store
@@ -21,21 +22,16 @@ from booth.server.visitors import visitor_of
 from booth.wire.gateway import CURSOR_HEADER, STOP_PATH
 
 HEARTBEAT = b": heartbeat\n\n"
-WRITE_BYTES = 256 * 1024
 CURSOR = re.compile(r"[0-9]{1,15}")
 
 type Writes = Callable[[AsyncIterator[bytes]], AsyncIterator[bytes]]
 
 
 async def writes(pieces: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
-    """Bounded writes, so that a slow reader's buffer stays small however large a frame is."""
     async for piece in pieces:
-        if len(piece) <= WRITE_BYTES:
-            yield piece or HEARTBEAT
-            continue
-        for start in range(0, len(piece), WRITE_BYTES):
-            yield piece[start : start + WRITE_BYTES]
-            await asyncio.sleep(0)
+        yield piece or HEARTBEAT
+        if len(piece) >= BATCH_BYTES:
+            await asyncio.sleep(0)  # a reader who is catching up must not starve the others
 
 
 class _Stream(Response):

@@ -2,20 +2,26 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from booth.wire.gateway import STOPPED_CODE
 from booth.wire.sse import Frame
 
+# The most that one batch holds, and so about the most that a reader who stops reading can pin.
+BATCH_BYTES = 64 * 1024
+
 
 class Batch(NamedTuple):
+    """Whole frames, or one part of a frame that is too large for a batch."""
+
     last: int  # the id of its last frame
     text: bytes
 
     def after(self, cursor: int) -> bytes:
-        """The frames that follow `cursor`, one of which is in this batch."""
+        """Without the frames up to `cursor`. A reader in the middle of a frame is at its id."""
         start = b"id: %d\n" % (cursor + 1)
-        if self.text.startswith(start):
+        if cursor == self.last or self.text.startswith(start):
             return self.text
         # A blank line occurs only between frames, whatever their data holds.
         return self.text[self.text.index(b"\n\n" + start) + 2 :]
@@ -30,10 +36,17 @@ def unnumbered(frame: Frame) -> str:
     return name + "data: " + frame.data.replace("\n", "\ndata: ") + "\n\n"
 
 
-def batch_of(frames: Sequence[Frame], after: int) -> Batch:
-    text = "".join([f"id: {n}\n{unnumbered(frame)}" for n, frame in enumerate(frames, after + 1)])
+def batches_of(frames: Sequence[Frame], after: int) -> list[Batch]:
+    joined = "".join([f"id: {n}\n{unnumbered(frame)}" for n, frame in enumerate(frames, after + 1)])
     # Half a surrogate pair from an agent in this process becomes the JSON escape for it.
-    return Batch(after + len(frames), text.encode(errors="backslashreplace"))
+    text = joined.encode(errors="backslashreplace")
+    if len(text) <= BATCH_BYTES:
+        return [Batch(after + len(frames), text)]
+    if half := len(frames) // 2:
+        return batches_of(frames[:half], after) + batches_of(frames[half:], after + half)
+    # The closing blank line is never cut, so it tells a frame's last part from the others.
+    cuts = [*range(0, len(text) - 1, BATCH_BYTES), len(text)]
+    return [Batch(after + 1, text[start:end]) for start, end in pairwise(cuts)]
 
 
 def event_type(frame: Frame) -> object:

@@ -2,7 +2,8 @@
 
 A run has a hash (its progress), a stream (its frames), a lease that its writer renews, and a list
 that wakes the writer when the log is sealed. Stream ids are `0-1` for the agent's answer, `N-1`
-for a batch that ends with frame N, and `N-2` for the seal.
+for a batch that ends with frame N, `N-2` and so on for further parts of a large frame N, and
+`N-1000000` for the seal.
 """
 
 PRELUDE = """
@@ -33,7 +34,7 @@ local function seal(ending)
     last = last + 1
     redis.call('XADD', frames, last .. '-1', 'text', 'id: ' .. last .. '\\n' .. ending)
   end
-  redis.call('XADD', frames, last .. '-2', 'text', '')
+  redis.call('XADD', frames, last .. '-1000000', 'text', '')
   redis.call('HSET', run, 'frames', last, 'sealed', 1)
   redis.call('ZREM', visitor_runs, run)
   redis.call('ZREM', all_runs, run)
@@ -77,15 +78,15 @@ SCRIPTS = {
         return redis.call('HMGET', run, 'frames', 'sealed', 'answered', 'status', 'headers', 'body')
         """,
 }
-# Takes two keys and three arguments for each run, and returns the places of those that are closed.
+# Takes two keys and four arguments for each batch, and returns the places of those that are closed.
 APPEND = """
 local closed = {}
 for n = 0, #KEYS / 2 - 1 do
   local run, frames = KEYS[2 * n + 1], KEYS[2 * n + 2]
-  local last, text, settled = ARGV[3 * n + 1], ARGV[3 * n + 2], ARGV[3 * n + 3]
+  local last, part, text, settled = unpack(ARGV, 4 * n + 1, 4 * n + 4)
   local known = redis.call('HMGET', run, 'frames', 'sealed')
   if known[1] and not known[2] then
-    redis.call('XADD', frames, last .. '-1', 'text', text)
+    redis.call('XADD', frames, last .. '-' .. part, 'text', text)
     redis.call('HSET', run, 'frames', last, 'settled', settled)
   else
     closed[#closed + 1] = n

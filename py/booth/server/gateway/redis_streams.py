@@ -9,6 +9,7 @@ import json
 import logging
 from collections.abc import AsyncIterator, Awaitable
 from contextlib import suppress
+from itertools import groupby
 from time import monotonic
 from typing import Any
 
@@ -16,7 +17,7 @@ from redis.asyncio import Redis
 from redis.exceptions import RedisError
 
 from booth.server.errors import Refusal, SetupError, refusal
-from booth.server.gateway.frames import ABANDONED, LOST, STOPPED, Batch, unnumbered
+from booth.server.gateway.frames import ABANDONED, BATCH_BYTES, LOST, STOPPED, Batch, unnumbered
 from booth.server.gateway.redis_scripts import APPEND, PRELUDE, SCRIPTS
 from booth.server.gateway.store import (
     Log,
@@ -32,7 +33,8 @@ from booth.wire.sse import Frame
 logger = logging.getLogger("booth")
 
 LEASE_HEARTBEATS = 3
-READ_BATCHES = 64
+READ_BATCHES = 16
+LAST_PART = 999_999  # of a frame; only the seal follows it
 APPEND_PAUSE = 0.004  # seconds between calls, so that under load each serves many runs
 
 
@@ -81,21 +83,25 @@ class RedisLog:
     async def refuse(self, refused: Refusal) -> None:
         await self.script("refuse", refused.status, json.dumps(refused.headers), refused.body)
 
-    async def append(self, batch: Batch, settled: bool) -> None:
+    async def append(self, batches: list[Batch], settled: bool) -> None:
         if not self._has_gap:
-            self._unsent.append(batch)
+            self._unsent += batches
             self._settled = settled
             self._sent.clear()
             self._store.send_soon(self)
 
-    def take_unsent(self) -> tuple[Batch, bool]:
+    def take_unsent(self) -> tuple[list[Batch], bool]:
         batches, self._unsent = self._unsent, []
-        return Batch(batches[-1].last, b"".join([batch.text for batch in batches])), self._settled
+        if sum([len(batch.text) for batch in batches]) <= BATCH_BYTES:
+            batches = [Batch(batches[-1].last, b"".join([batch.text for batch in batches]))]
+        return batches, self._settled
 
-    def confirm(self, stored: Batch | None) -> None:
+    def confirm(self, stored: list[Batch] | None) -> None:
         """Redis's answer to what was taken. After a batch that it lacks, the log cannot go on."""
         if stored:
-            self._before_newest, self._newest = self._newest.last, stored
+            # One batch is handed to readers directly. For several, they must read the stream.
+            self._before_newest = self._newest.last if len(stored) == 1 else stored[-1].last
+            self._newest = stored[-1]
             self._changed.wake()
         else:
             self._has_gap = True
@@ -139,11 +145,14 @@ class RedisLog:
                     cursor, text = self._newest
                     yield text
                 else:
-                    cursor, text, sealed = await self._fetch(cursor)
-                    if text or not sealed:
-                        yield text
-                    if sealed:
-                        return
+                    entry, is_mid_frame = f"{cursor}-{LAST_PART}", True
+                    while is_mid_frame:
+                        cursor, entry, text, sealed = await self._fetch(cursor, entry)
+                        if text or not sealed:
+                            yield text
+                        if sealed:
+                            return
+                        is_mid_frame = bool(text) and not text.endswith(b"\n\n")
                 if self._is_written_here():
                     self._was_read = True
                 elif monotonic() - visited > self._limits.heartbeat_seconds / 2:
@@ -160,15 +169,16 @@ class RedisLog:
     def _is_written_here(self) -> bool:
         return self._store.owned.get(self._key) is self
 
-    async def _fetch(self, cursor: int) -> tuple[int, bytes, bool]:
-        """The new cursor, the frames up to it, and whether the seal follows them."""
+    async def _fetch(self, cursor: int, entry: str) -> tuple[int, str, bytes, bool]:
+        """The new cursor and entry, the text up to them, and whether the seal follows."""
         ready, sealed = bytearray(), False
-        for entry_id, fields in await self._entries(f"{cursor}-1", READ_BATCHES):
-            last, kind = map(int, entry_id.split(b"-"))
-            if not (sealed := kind == 2):
-                ready += Batch(last, fields[b"text"]).after(cursor)
-                cursor = last
-        return cursor, bytes(ready), sealed
+        for entry_id, fields in await self._entries(entry, READ_BATCHES):
+            entry = entry_id.decode()
+            if not (sealed := not fields[b"text"]):
+                batch = Batch(int(entry.partition("-")[0]), fields[b"text"])
+                ready += batch.after(cursor)
+                cursor = batch.last
+        return cursor, entry, bytes(ready), sealed
 
     async def _visit(self) -> Progress:
         """Counts as somebody coming back, and seals the log if its writer has died."""
@@ -245,14 +255,20 @@ class RedisStore:
         while self._due:
             taken = [(log, *log.take_unsent()) for log in self._due if log.has_unsent]
             self._due.clear()
-            keys = [key for log, _, _ in taken for key in (log.name, log.stream)]
-            arguments = [each for _, batch, settled in taken for each in (*batch, int(settled))]
-            lost = set(range(len(taken)))
+            logs: list[RedisLog] = []  # one for each batch
+            arguments: list[int | bytes] = []
+            for log, batches, settled in taken:
+                for last, parts in groupby(batches, lambda batch: batch.last):
+                    for part, batch in enumerate(parts, 1):
+                        logs.append(log)
+                        arguments += (last, part, batch.text, int(settled))
+            keys = [key for log in logs for key in (log.name, log.stream)]
+            lost = set(logs)
             try:
                 with suppress(Refusal):
-                    lost = set(await _reply(self._append(keys, arguments)))
+                    lost = {logs[place] for place in await _reply(self._append(keys, arguments))}
             finally:
-                for place, (log, batch, _) in enumerate(taken):
-                    log.confirm(None if place in lost else batch)
+                for log, batches, _ in taken:
+                    log.confirm(None if log in lost else batches)
             await asyncio.sleep(APPEND_PAUSE)
         self._sending = None

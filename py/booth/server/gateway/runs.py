@@ -5,7 +5,7 @@ import logging
 from contextlib import aclosing
 
 from booth.server.errors import Refusal
-from booth.server.gateway.frames import CRASHED, LOST, TOO_LONG, batch_of, is_settled
+from booth.server.gateway.frames import CRASHED, LOST, TOO_LONG, batches_of, is_settled
 from booth.server.gateway.sources import Frames
 from booth.server.gateway.store import Log
 from booth.server.limits import Limits
@@ -49,13 +49,14 @@ class Runs:
                 async for arrived in frames:
                     if not arrived:
                         continue
-                    batch = batch_of(arrived, last)
-                    last, size = batch.last, size + len(batch.text)
+                    batches = batches_of(arrived, last)
+                    last += len(arrived)
+                    size += sum([len(batch.text) for batch in batches])
                     if size > self._limits.log_bytes:
                         ending = TOO_LONG
                         break
                     settled = is_settled(arrived, settled)
-                    await log.append(batch, settled)
+                    await log.append(batches, settled)
         except Refusal as refused:
             await log.refuse(refused)
         except Exception:

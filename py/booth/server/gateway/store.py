@@ -44,7 +44,7 @@ class Log(Protocol):
 
     async def refuse(self, refused: Refusal) -> None: ...
 
-    async def append(self, batch: Batch, settled: bool) -> None: ...
+    async def append(self, batches: list[Batch], settled: bool) -> None: ...
 
     async def seal(self, ending: Frame | None) -> None:
         """Ends the log, with `ending` as a last frame unless the agent has settled the run."""
@@ -56,7 +56,7 @@ class Log(Protocol):
         """Waits for the agent's answer, but for no longer than a heartbeat."""
 
     def read(self, cursor: int) -> AsyncIterator[bytes]:
-        """Whole frames after `cursor`, up to the seal; b"" for a quiet heartbeat."""
+        """The frames after `cursor`, up to the seal, in small pieces; b"" for a heartbeat."""
 
 
 class Store(Protocol):
