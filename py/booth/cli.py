@@ -4,6 +4,7 @@ import argparse
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,6 +12,7 @@ if TYPE_CHECKING:
     from socket import socket
 
     from booth.server import Target
+    from booth.settings import Agent
 
 ENVIRONMENT = """environment:
   BOOTH_TOKEN            what visitors must present; set it behind any proxy or tunnel
@@ -21,7 +23,7 @@ ENVIRONMENT = """environment:
   BOOTH_FORWARD_HEADERS  the page's headers that may reach --agent
   BOOTH_SHARED_THREADS=1 send --agent each threadId as it is, whoever the visitor
   BOOTH_LIMITS           sizes and times, as JSON: {"runs": 5000}
-  MOCK=1                 use the scripted model, whatever --model says
+  MOCK=1                 give the desk its scripted model, whatever --model says
   INJECT=KIND            break the stream: error, unknown, malformed, truncate, stall,
                          http500 or split
   SELFTEST=1             stream one run, and exit 0 if it worked"""
@@ -54,21 +56,12 @@ def _parser() -> argparse.ArgumentParser:
         epilog=ENVIRONMENT,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    serve.set_defaults(command=_serve, open_targets=_open_agents)
+    serve.set_defaults(command=_serve, open_targets=_open_agents, mcp=None)
     serve.add_argument(
         "targets",
         nargs="*",
         metavar="TARGET",
         help="MODULE:NAME, FILE.py:NAME or a URL; LABEL=TARGET names it",
-    )
-    serve.add_argument("--port", type=int, metavar="N", help="default 8000; 0 takes any free one")
-    serve.add_argument("--host", default="127.0.0.1", metavar="H", help="default 127.0.0.1")
-    serve.add_argument(
-        "--data",
-        type=Path,
-        default=".booth",
-        metavar="DIR",
-        help="the desk's files; default .booth",
     )
     backend = serve.add_mutually_exclusive_group()
     backend.add_argument("--agent", metavar="URL", help="relay to this AG-UI endpoint")
@@ -78,14 +71,55 @@ def _parser() -> argparse.ArgumentParser:
         metavar="NAME",
         help="add semantic search to the desk: a Sentence Transformers model's name or folder",
     )
-    serve.add_argument("--redis", metavar="URL", help="log runs in Redis, for several processes")
+
+    chat = commands.add_parser(
+        "chat",
+        help="serve a plain chat with one or more models",
+        epilog=ENVIRONMENT,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    chat.set_defaults(command=_serve, open_targets=_open_models, targets=[])
+    chat.add_argument(
+        "models", nargs="+", metavar="MODEL", help="as PROVIDER:NAME, or a name at OPENAI_BASE_URL"
+    )
+    chat.add_argument("--system", metavar="TEXT", help="the system message")
+    chat.add_argument("--mcp", type=Path, metavar="FILE", help="JSON with the mcpServers to use")
+
+    for command in (serve, chat):
+        command.add_argument(
+            "--port", type=int, metavar="N", help="default 8000; 0 takes any free one"
+        )
+        command.add_argument("--host", default="127.0.0.1", metavar="H", help="default 127.0.0.1")
+        command.add_argument(
+            "--data",
+            type=Path,
+            default=".booth",
+            metavar="DIR",
+            help="the server's files; default .booth",
+        )
+        command.add_argument(
+            "--redis", metavar="URL", help="log runs in Redis, for several processes"
+        )
+        command.add_argument(
+            "--reload", action="store_true", help="restart when a Python file changes"
+        )
 
     build = commands.add_parser("build", help="write the static site, for any file host")
     build.set_defaults(command=_build)
     build.add_argument("directory", type=Path, metavar="DIR", help="other files in it are kept")
-    build.add_argument("--agent", metavar="URL", help="the AG-UI endpoint that the page talks to")
+    build.add_argument("--agent", metavar="URL", help="the endpoint that the page talks to")
+    build.add_argument(
+        "--dialect", metavar="NAME", help="what it speaks: agui (the default), simple or openai"
+    )
+    build.add_argument(
+        "--model",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="a model there, for the openai dialect; repeatable",
+    )
 
-    for command in (serve, build):
+    for command in (serve, chat, build):
         command.add_argument("--app", type=Path, metavar="FILE", help="your Python for the page")
         command.add_argument(
             "--settings", type=Path, metavar="FILE", help="the page's JSON settings"
@@ -100,7 +134,7 @@ def _parser() -> argparse.ArgumentParser:
 
     replay = commands.add_parser("replay", help="fold a captured stream and print the thread")
     replay.set_defaults(command=_replay)
-    replay.add_argument("stream", type=Path, metavar="STREAM.sse", help="in either dialect")
+    replay.add_argument("stream", type=Path, metavar="STREAM.sse", help="in any dialect")
     replay.add_argument("--request", type=Path, metavar="REQUEST.json", help="what was sent")
     return parser
 
@@ -113,9 +147,25 @@ def _serve(arguments: argparse.Namespace) -> int:
     try:
         port = usual_port if arguments.port is None else arguments.port
         with bind(arguments.host, port) as listener:
-            return _run_server(arguments, listener)
+            if not arguments.reload:
+                return _run_server(arguments, listener)
+            from booth.server.agents.loading import parse_target
+            from booth.server.reload import run_with_reload
+
+            files = [each.file for each in map(parse_target, arguments.targets) if each.attribute]
+            files += [arguments.mcp] if arguments.mcp else []
+            run_with_reload(_run_until_edit, (arguments, listener), files, arguments.app)
+            return 0
     except SetupError as error:
         return _fail(error)
+
+
+def _run_until_edit(arguments: argparse.Namespace, listener: socket) -> None:
+    # Cached bytecode would hide an edit that keeps a file's size and comes within its second.
+    sys.dont_write_bytecode = True
+    with suppress(KeyboardInterrupt):
+        if _run_server(arguments, listener):
+            print("Waiting for an edit.", file=sys.stderr)
 
 
 def _run_server(arguments: argparse.Namespace, listener: socket) -> int:
@@ -156,8 +206,20 @@ def _open_agents(arguments: argparse.Namespace) -> list[Target]:
         return [open_demo(arguments.data, model, arguments.embeddings)]
     if arguments.model:
         raise SetupError("--model is the desk's model, so it cannot go with a target.")
-    targets = load_targets([parse_target(each) for each in arguments.targets])
+    targets = load_targets([parse_target(each) for each in arguments.targets], arguments.reload)
     return [*targets, Target(arguments.agent)] if arguments.agent else targets
+
+
+def _open_models(arguments: argparse.Namespace) -> list[Target]:
+    from importlib.util import find_spec
+
+    from booth.server import SetupError
+
+    if not all(map(find_spec, ["pydantic_ai", "ag_ui", *(["fastmcp"] if arguments.mcp else [])])):
+        raise SetupError("booth chat needs an extra. In Booth's folder: pip install '.[chat]'")
+    from booth.server.agents.plain_chat import chat_targets
+
+    return chat_targets(arguments.models, arguments.system, arguments.mcp)
 
 
 def _build(arguments: argparse.Namespace) -> int:
@@ -168,16 +230,36 @@ def _build(arguments: argparse.Namespace) -> int:
 
     try:
         settings = Customization(arguments.settings).own_settings()
-        if arguments.agent:
-            if problem := _fault_in_public_url(arguments.agent):
-                return _fail(f"--agent {problem}")
-            settings["agents"] = [{"url": arguments.agent}]
+        if arguments.agent or arguments.dialect or arguments.model:
+            settings["agents"] = _static_agents(arguments)
+        for agent in settings.get("agents", []):
+            if problem := _fault_in_public_url(agent["url"]):
+                return _fail(
+                    f"{'--agent' if arguments.agent else 'An agent in --settings'} {problem}"
+                )
         extras = Customization(settings, arguments.app, arguments.package).extras({})
         export_site(arguments.directory, extras)
     except (SetupError, BuildError) as error:
         return _fail(error)
     print(f"Wrote the site to {arguments.directory}")
     return 0
+
+
+def _static_agents(arguments: argparse.Namespace) -> list[Agent]:
+    from booth.server import SetupError
+    from booth.wire.dialects import names
+
+    if not arguments.agent:
+        raise SetupError("--dialect and --model need --agent.")
+    agent: Agent = {"url": arguments.agent}
+    if dialect := arguments.dialect or (arguments.model and "openai"):
+        if arguments.dialect and dialect not in names() and not arguments.app:  # which may add one
+            raise SetupError(f"--dialect must be one of {', '.join(names())}.")
+        agent["dialect"] = dialect
+    models = [*dict.fromkeys(arguments.model)]
+    if len(models) > 1:
+        agent["switchable"] = True
+    return [agent | {"model": model} for model in models] or [agent]
 
 
 def _fault_in_public_url(text: str) -> str | None:

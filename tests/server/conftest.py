@@ -7,6 +7,7 @@ import pytest
 from booth.server import Limits, create_app
 from server.rig import Upstream, Visitor
 from support import programs
+from support.model_server import serve_model
 from support.servers import serve_asgi
 
 
@@ -79,3 +80,23 @@ def gateway(upstream, stack):
         return visitor
 
     return start
+
+
+@pytest.fixture
+def serve(stack):
+    """Serves `create_app(...)`, and gives a visitor."""
+
+    def start(agent, identify=None, **options):
+        url = stack.enter_context(serve_asgi(create_app(agent, identify=identify, **options)))
+        return stack.enter_context(Visitor(url))
+
+    return start
+
+
+@pytest.fixture
+def model(monkeypatch):
+    """A chat-completions server, at OPENAI_BASE_URL."""
+    with serve_model() as server:
+        for name, value in server.env.items():
+            monkeypatch.setenv(name, value)
+        yield server

@@ -6,11 +6,13 @@ import queue
 import threading
 import time
 from contextlib import contextmanager
+from uuid import uuid4
 
 import httpx
 from starlette.requests import Request
 from starlette.responses import Response
 
+from booth.chat.replay import replay
 from booth.wire.sse import SseParser
 
 STARTED = '{"type":"RUN_STARTED","threadId":"t","runId":"r"}'
@@ -119,3 +121,19 @@ def error_code(frames):
     event = json.loads(list(frames)[-1].data)
     assert event["type"] == "RUN_ERROR"
     return event["code"]
+
+
+def events_of(visitor, text="Hello", path="api/agent", **fields):
+    """The events of a new run."""
+    answer = visitor.post(path, json=run_input(text, uuid4().hex, **fields))
+    return [json.loads(frame.data) for frame in frames_of(answer)]
+
+
+def thread_of(events):
+    """What the page makes of these events."""
+    stream = "".join(f"data: {json.dumps(event)}\n\n" for event in events)
+    return json.loads(replay(stream.encode(), None))
+
+
+def said(events):
+    return "".join(each["delta"] for each in events if each["type"] == "TEXT_MESSAGE_CONTENT")

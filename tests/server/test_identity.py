@@ -9,15 +9,6 @@ from server.rig import FINISHED, STARTED, Visitor, frames_of
 from support.servers import serve_asgi
 
 
-@pytest.fixture
-def visit(stack):
-    def start(agent, identify=None, **options):
-        url = stack.enter_context(serve_asgi(create_app(agent, identify=identify, **options)))
-        return stack.enter_context(Visitor(url))
-
-    return start
-
-
 def by_cookie(request):
     return request.cookies.get("user")
 
@@ -34,8 +25,8 @@ def settings_of(visitor):
     return visitor.get("settings.json").json()
 
 
-def test_a_tab_left_open_by_one_user_does_nothing_as_the_next(visit):
-    visitor = visit(first, by_cookie, settings={"owner": "everybody"})
+def test_a_tab_left_open_by_one_user_does_nothing_as_the_next(serve):
+    visitor = serve(first, by_cookie, settings={"owner": "everybody"})
     assert visitor.get("settings.json").status_code == 401
     visitor.cookies["user"] = "ada lovelace"
     ada = settings_of(visitor)
@@ -52,33 +43,33 @@ def test_a_tab_left_open_by_one_user_does_nothing_as_the_next(visit):
     assert visitor.run("2", after=0).status_code == 410
 
 
-def test_with_no_sign_in_there_is_no_owner(visit):
-    visitor = visit(first)
+def test_with_no_sign_in_there_is_no_owner(serve):
+    visitor = serve(first)
     assert "owner" not in settings_of(visitor)
     assert "first, for None" in visitor.run().text
 
 
-def test_a_tab_left_open_does_not_reach_the_agent_that_replaced_its_own(visit, upstream):
+def test_a_tab_left_open_does_not_reach_the_agent_that_replaced_its_own(serve, upstream):
     def id_of(url, **options):
-        return settings_of(visit(url, **options))["agents"][0]["id"]
+        return settings_of(serve(url, **options))["agents"][0]["id"]
 
     old = id_of(f"{upstream.url}/old")
     assert old == id_of(upstream.url.replace("//", "//me:secret@") + "/old")
     assert old == id_of(f"{upstream.url}/old", settings={"agents": [{"url": "api/agent"}]})
-    refused = visit(f"{upstream.url}/new").run(headers={"Booth-Agent": old})
+    refused = serve(f"{upstream.url}/new").run(headers={"Booth-Agent": old})
     assert (refused.status_code, refused.json()["code"]) == (409, "booth.agent")
     assert upstream.requests == []
 
 
-def test_several_agents_are_listed_and_keep_their_ids_in_any_order(visit):
-    visitor = visit({"One": first, "Two": second})
+def test_several_agents_are_listed_and_keep_their_ids_in_any_order(serve):
+    visitor = serve({"One": first, "Two": second})
     one, two = settings_of(visitor)["agents"]
     assert (one["name"], two["name"]) == ("One", "Two")
     body = {"threadId": "t", "runId": "r", "messages": []}
     for agent, word in [(one, "first"), (two, "second")]:
         headers = {"Booth-Agent": agent["id"]}
         assert word in visitor.post(agent["url"], json=body, headers=headers).text
-    swapped = visit({"Two": second, "One": first})
+    swapped = serve({"Two": second, "One": first})
     assert [each["id"] for each in settings_of(swapped)["agents"]] == [two["id"], one["id"]]
     for agent in (one, two):
         stale = swapped.post(agent["url"], json=body, headers={"Booth-Agent": agent["id"]})

@@ -16,7 +16,16 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from booth.server.config import Config
 from booth.server.errors import Refusal, refusal
 from booth.server.visitors import SCOPE_KEY, Visitor, guest_id, owner_of, user_id
-from booth.wire.gateway import GATEWAY_HEADER, STOP_PATH, TOKEN_CODE, VISITOR_HEADER
+from booth.wire.gateway import (
+    AGENT_CODE,
+    AGENT_HEADER,
+    GATEWAY_HEADER,
+    OWNER_CODE,
+    OWNER_HEADER,
+    STOP_PATH,
+    TOKEN_CODE,
+    VISITOR_HEADER,
+)
 
 type UserId = str | int | None
 type Identify = Callable[[Request], UserId | Awaitable[UserId]]
@@ -26,8 +35,6 @@ COOKIE_SECONDS = 400 * 24 * 60 * 60  # the longest that browsers keep one
 COOKIE_PATHS = {"/", "/index.html", "/settings.json"}
 GUEST_SECRET = re.compile(r"[\w-]{16,128}", re.ASCII)
 AGENT_PATH = re.compile(r"/api/agents/(\w+)/")
-AGENT_HEADER, OWNER_HEADER = "Booth-Agent", "Booth-Owner"
-AGENT_CODE, OWNER_CODE = "booth.agent", "booth.owner"
 PROXY_HEADERS = {"forwarded", "via", "x-real-ip"} | {
     f"x-forwarded-{name}" for name in ("for", "host", "proto")
 }

@@ -9,6 +9,8 @@ from booth.server.agents import Agent
 from booth.server.agents.functions import function_agent
 from booth.server.errors import SetupError
 
+PYTHON = sys.version_info[:2]
+
 
 class Framework(NamedTuple):
     name: str
@@ -52,7 +54,11 @@ def adapt(agent: object) -> Agent:
         raise SetupError("This is a web app, not an agent. Run it, and give its endpoint's URL.")
     if callable(agent) and not inspect.isclass(agent):
         return function_agent(agent)
-    kind = f"The class {agent.__name__}" if inspect.isclass(agent) else f"A {type(agent).__name__}"
+    kind = (
+        f"The class {agent.__name__}"
+        if inspect.isclass(agent)
+        else f"An object of type {type(agent).__name__}"
+    )
     raise SetupError(
         f"{kind} is not an agent. Booth serves a Pydantic AI or Agno Agent, a compiled LangGraph"
         " graph, a function, or the URL of an AG-UI endpoint."
@@ -61,9 +67,7 @@ def adapt(agent: object) -> Agent:
 
 def _missing_adapter(framework: Framework, error: ImportError) -> SetupError:
     advice = f"pip install {framework.requirement}"
-    if framework.newest_python and sys.version_info[:2] > framework.newest_python:
-        needed, running = (
-            "{}.{}".format(*each) for each in (framework.newest_python, sys.version_info)
-        )
+    if framework.newest_python and framework.newest_python < PYTHON:
+        needed, running = ("{}.{}".format(*each) for each in (framework.newest_python, PYTHON))
         advice = f"It needs Python {needed}, and this is {running}. On Python {needed}: {advice}"
     return SetupError(f"{framework.name}'s AG-UI adapter is missing ({error}). {advice}")

@@ -3,6 +3,7 @@
 import asyncio
 import contextvars
 import inspect
+from annotationlib import Format
 from collections.abc import AsyncGenerator, AsyncIterable, Callable, Generator, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import aclosing
@@ -46,7 +47,8 @@ def function_agent(function: Callable[..., object]) -> Agent:
 
 def _arity(function: Callable[..., object]) -> int:
     """1 for a function of the request; 2 if it also takes the visitor's id."""
-    signature = inspect.signature(function)
+    # Its annotations may name what is imported only for type checking.
+    signature = inspect.signature(function, annotation_format=Format.FORWARDREF)
     second = [*signature.parameters.values()][1:2]
     # `def answer(request, model="small")` must keep its default.
     is_other = any(each.default is not each.empty and "visitor" not in each.name for each in second)

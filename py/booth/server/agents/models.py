@@ -158,8 +158,8 @@ async def _watching(stream: StreamedResponse, seconds: float) -> AsyncGenerator[
         yield
     finally:
         watcher.cancel()
-    if quiet_looks == LOOKS_PER_SILENCE:
-        raise ModelSilent(seconds)
+        if quiet_looks == LOOKS_PER_SILENCE:  # in place of any error that cancelling caused
+            raise ModelSilent(seconds) from None
 
 
 def _check_ending(response: ModelResponse) -> None:
