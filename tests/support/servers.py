@@ -15,16 +15,17 @@ __all__ = ["BoothProcess", "serve_asgi"]
 class BoothProcess:
     """`booth serve ARGS` in a process of its own. `url` has no slash at the end."""
 
-    def __init__(self, *args, env=None, command=(sys.executable, "-m", "booth", "serve")):
+    def __init__(self, *args, env=None, cwd=None, command=(sys.executable, "-m", "booth", "serve")):
         self._command = [*command, "--port", "0", *map(str, args)]
         self._env = {**os.environ, **(env or {})}
+        self._cwd = cwd
         self.output = []
 
     def __enter__(self):
         self._folder = tempfile.TemporaryDirectory()
         self.process = subprocess.Popen(
             self._command,
-            cwd=self._folder.name,
+            cwd=self._cwd or self._folder.name,
             env=self._env,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -32,7 +33,7 @@ class BoothProcess:
         )
         for line in self.process.stdout:
             self.output.append(line)
-            if found := re.search(r"http://[\d.]+:\d+", line):
+            if found := re.search(r"(?<=Booth is at )http://[\d.]+:\d+", line):
                 self.url = found[0].replace("0.0.0.0", "127.0.0.1")
                 break
         else:

@@ -3,6 +3,7 @@
 import inspect
 import os
 import shutil
+from annotationlib import Format
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from typing import cast
@@ -12,7 +13,6 @@ from playwright.sync_api import Browser, ConsoleMessage, sync_playwright
 from starlette.types import ASGIApp
 
 from booth.server import create_app
-from booth.server.agents import Agent
 from booth.settings import Settings
 from booth.site import ensure_site
 from booth.testing.chat import ChatPage
@@ -26,15 +26,15 @@ class Stage:
 
     def __call__(
         self,
-        agent: str | ASGIApp | Agent,
+        agent: object,
         *,
         path: str = "/",
         app: str | os.PathLike[str] | None = None,
         settings: Settings | str | os.PathLike[str] | None = None,
         packages: Sequence[str] = (),
     ) -> ChatPage:
-        """`agent` is a URL, an async generator function, or an ASGI app that answers at `path`."""
-        if not isinstance(agent, str) and not inspect.isasyncgenfunction(agent):
+        """`agent` is anything that `create_app` takes, or an ASGI app that answers at `path`."""
+        if _is_asgi(agent):
             agent = self.serve(cast(ASGIApp, agent)) + "/" + path.lstrip("/")
         site = create_app(
             agent, identify=lambda _: "test", settings=settings, app=app, packages=packages
@@ -57,6 +57,13 @@ class Stage:
     def _note(self, message: ConsoleMessage) -> None:
         if message.type == "error" and message.text.startswith("[booth app] "):
             self.errors.append(message.text.removeprefix("[booth app] "))
+
+
+def _is_asgi(agent: object) -> bool:
+    """An agent function takes one or two arguments, and an ASGI app takes three."""
+    if not callable(agent) or inspect.isasyncgenfunction(agent):
+        return False
+    return len(inspect.signature(agent, annotation_format=Format.FORWARDREF).parameters) == 3
 
 
 def browser_for(request: pytest.FixtureRequest, cleanup: ExitStack) -> Browser:
