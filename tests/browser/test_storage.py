@@ -1,12 +1,16 @@
 import json
 import random
+import time
 
 from playwright.sync_api import expect
 
 from support.keeping import (
+    CLOCK,
     FORMAT_1,
+    choose,
     holds,
     new_chat,
+    settings,
     store,
     stored,
     switch,
@@ -22,6 +26,15 @@ APPROVAL = {"id": "ask", "reason": "tool_call", "toolCallId": "c"}
 BLOCKED = """for (const name of ["indexedDB", "localStorage", "sessionStorage"])
   Object.defineProperty(window, name, { get() { throw new DOMException("", "SecurityError"); } });
 """
+WATCH_STORAGE = """{
+  const { transaction } = IDBDatabase.prototype;
+  Object.assign(window, { connections: new Set(), persisted: 0 });
+  IDBDatabase.prototype.transaction = function (...given) {
+    connections.add(this);
+    return transaction.apply(this, given);
+  };
+  navigator.storage.persist = async () => ++persisted > 0;
+}"""
 FAIL_ONE_WRITE = """() => {
   const { commit } = IDBTransaction.prototype;
   IDBTransaction.prototype.commit = function () {
@@ -157,3 +170,67 @@ def test_a_message_written_while_the_page_starts_joins_the_stored_thread(chat, p
     expect(chat.answers).to_have_text(["1", "2"])
     assert words(chat) == ["One", "1", "Early", "2"]
     expect(titles(chat)).to_have_text(["Mine"])
+
+
+def test_format_1_is_searched_whole_and_its_unsent_answers_go_to_no_agent(visit, puppet):
+    logs = json.loads((FORMAT_1 / "logs.json").read_text("utf-8"))
+    names = {"two": "one of two allowed", "flight": "an answer in flight"}
+    chat = visit(agent=puppet.url, script=settings(agents=[{"url": puppet.url, "id": "new"}]))
+    store(chat, puppet.url, **json.loads((FORMAT_1 / "stored.json").read_text("utf-8")))
+    for name, case in names.items():
+        lines = [  # as if it were seconds ago
+            line.replace("1800000000.0", str(time.time())) for line in logs[case]["records"]
+        ]
+        records = [[[name, number], line] for number, line in enumerate(lines, 1)]
+        store(chat, puppet.url, records=records, threads=[summary(name)])
+    expect(titles(chat.reload())).to_have_count(3)
+    chat.page.get_by_role("searchbox").fill("let me")  # only in a version that is not shown
+    expect(titles(chat)).to_have_text(["订单 42"])
+    chat.page.get_by_role("searchbox").fill("")
+
+    expect(switch(chat, "flight").transcript).to_contain_text("the page was closed")
+    expect(switch(chat, "two").alerts).to_contain_text("did not record its agent")
+    expect(chat.button("Allow")).to_have_count(2)
+    until(lambda: not holds(chat, ' 1 actions [["Answered","ask-a"'))
+    chat.button("Deny").first.click()
+    expect(chat.reload().button("Deny")).to_have_count(1)
+    assert puppet.requests == []
+    puppet.run(*said("Fine"))
+    chat.button("Deny").click()
+    expect(chat.answers.last).to_have_text("Fine")
+    assert [each["payload"]["approved"] for each in puppet.requests[0]["resume"]] == [False] * 2
+
+
+def test_the_page_asks_to_persist_and_outlives_a_closed_and_a_cleared_database(
+    visit, puppet, booth
+):
+    chat = exchange(visit(agent=puppet.url, script=WATCH_STORAGE), puppet, "One", "1")
+    until(lambda: chat.page.evaluate("window.persisted") == 1)
+    wait_until_saved(chat).page.evaluate("connections.forEach((each) => each.close())")
+    exchange(chat, puppet, "Two", "2")
+    until(lambda: holds(chat, " changes "))
+    devtools = chat.page.context.new_cdp_session(chat.page)
+    devtools.send("Storage.clearDataForOrigin", {"origin": booth.url, "storageTypes": "indexeddb"})
+    exchange(chat, puppet, "Three", "3")
+    until(lambda: holds(chat, " checkpoint "))
+    expect(chat.alerts).to_have_count(0)
+    assert words(chat.reload()) == ["One", "1", "Two", "2", "Three", "3"]
+
+
+def test_a_deletion_while_the_desk_is_out_of_reach_gets_there_later(visit, booth):
+    def at_desk():
+        return chat.page.request.get(f"{booth.url}/api/chat/sessions").json()
+
+    chat = visit(script=CLOCK)
+    chat.ask("Hello")
+    assert len(at_desk()) == 1
+    wait_until_saved(chat).page.evaluate("hurry = [14, 17]")
+    chat.page.context.set_offline(True)
+    choose(chat, "Hello", "Delete")
+    until(lambda: holds(chat, '"deleted":-1', "threads"))
+    chat.page.goto("about:blank")
+    chat.page.context.set_offline(False)
+    assert len(at_desk()) == 1
+    chat.open(booth.url)
+    until(lambda: holds(chat, '"deleted":-2', "threads"))
+    assert at_desk() == []

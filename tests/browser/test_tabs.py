@@ -1,8 +1,11 @@
+from contextlib import contextmanager
+
 import pytest
 from playwright.sync_api import expect
 
 from support.keeping import (
     choose,
+    holds,
     switch,
     titles,
     until,
@@ -11,6 +14,7 @@ from support.keeping import (
     words,
 )
 from support.puppet import FINISHED, STARTED, closing, delta, opening, said
+from support.servers import BoothProcess
 
 NO_LOCKS = "delete Navigator.prototype.locks;"
 DEAF = "BroadcastChannel.prototype.postMessage = () => {};"
@@ -99,3 +103,65 @@ def test_tabs_that_cannot_take_turns_keep_both_versions(visit, puppet):
     expect(titles(second.reload())).to_have_count(2)
     assert words(second)[-2:] == ["Right", "Other"]
     assert words(first.reload()) == ["Hi", "Hello", "Left", "Half and half"]
+
+
+@contextmanager
+def suspended(chat):
+    """Its scripts stand still, and it keeps its locks."""
+    devtools, pauses = chat.page.context.new_cdp_session(chat.page), []
+    devtools.on("Debugger.paused", pauses.append)
+    devtools.send("Debugger.enable")
+    devtools.send("Runtime.evaluate", {"expression": "setTimeout(() => { debugger; })"})
+    until(lambda: devtools.send("Runtime.evaluate", {"expression": "1"}) and pauses)
+    yield
+    devtools.send("Debugger.disable")
+
+
+def test_a_suspended_tab_loses_a_gateways_run_and_then_follows(visit, puppet):
+    with BoothProcess("--agent", puppet.url) as gateway:
+        first = visit(gateway.url)
+        reply = puppet.reply().send(STARTED, opening("a"), delta("Half", "a"))
+        wait_for_words(first.send("Go"), "Go", "Half")
+        until(lambda: holds(first, "Half"))
+        second = visit(first.page.url, beside=first)
+        with suspended(first):
+            reply.send(delta(" and half", "a"), closing("a"), FINISHED).end()
+            puppet.run(*said("Yes", "b"))
+            wait_for_words(second.send("More"), "Go", "Half and half", "More", "Yes")
+            wait_until_saved(second)
+        wait_for_words(first, "Go", "Half and half", "More", "Yes")
+        puppet.run(*said("Last", "c"))
+        first.send("Again")
+        wait_for_words(second, "Go", "Half and half", "More", "Yes", "Again", "Last")
+        expect(titles(wait_until_saved(first).reload())).to_have_count(1)
+        assert (words(first), len(puppet.requests)) == (words(second), 3)
+
+
+def test_a_suspended_tab_keeps_the_rest_of_a_direct_run_as_a_copy(visit, puppet):
+    first, second = two_tabs(visit, puppet)
+    reply = puppet.reply().send(STARTED, opening("a"), delta("Half", "a"))
+    first.send("Go")
+    wait_for_words(second, "Hi", "Hello", "Go", "Half")
+    with suspended(first):
+        reply.send(delta(" and half", "a"), closing("a"), FINISHED).end()
+        puppet.run(*said("Yes", "b"))
+        wait_for_words(second.send("More"), "Hi", "Hello", "Go", "Half", "More", "Yes")
+        wait_until_saved(second)
+    expect(first.alerts).to_contain_text("kept as a copy")
+    expect(titles(second)).to_have_count(2)
+    assert words(first) == ["Hi", "Hello", "Go", "Half and half"]
+    assert words(second.reload()) == ["Hi", "Hello", "Go", "Half", "More", "Yes"]
+
+
+def test_a_draft_that_is_open_in_two_tabs_loses_nothing(visit, puppet):
+    first, second = two_tabs(visit, puppet)
+    for tab, text in ((first, "Left"), (second, "Right")):
+        tab.composer.fill(text)
+        until(lambda tab=tab, text=text: holds(tab, text, "drafts"))
+    expect(first.reload().composer).to_have_value("Left\nRight")
+    second.composer.fill("Kept")
+    until(lambda: holds(second, "Kept", "drafts"))
+    second.page.close()
+    puppet.run(*said("Yes", "b"))
+    first.ask("Sent")
+    expect(first.reload().composer).to_have_value("Kept")

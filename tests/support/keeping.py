@@ -111,3 +111,17 @@ def pick(chat, button, *files):
     with chat.page.expect_file_chooser() as chooser:
         chat.button(button).click()
     chooser.value.set_files([{"name": n, "mimeType": "", "buffer": data} for n, data in files])
+
+
+def settings(**values):
+    """A script that gives the page these settings, until `set_settings` replaces them."""
+    return f"""{{
+      const real = fetch, first = {json.dumps(json.dumps(values))};
+      window.fetch = (url, ...rest) => String(url).endsWith("settings.json")
+        ? Promise.resolve(new Response(localStorage.settings ?? first)) : real(url, ...rest);
+    }}"""
+
+
+def set_settings(chat, **values):
+    chat.page.evaluate("(text) => { localStorage.settings = text; }", json.dumps(values))
+    return chat

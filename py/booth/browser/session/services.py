@@ -11,7 +11,7 @@ from booth.chat.items import Call
 from booth.chat.problems import Problem
 from booth.chat.thread import Offer, Thread
 from booth.storage.index import ThreadIndex
-from booth.storage.store import StorageFailed, ThreadStore
+from booth.storage.store import StorageFailed, Summary, ThreadStore
 
 
 class PageTools(Protocol):
@@ -38,3 +38,13 @@ class Services:
     on_storage: Callable[[StorageFailed | None], None]  # after each save
     complain: Callable[[Problem], None]
     warn: Callable[[str], None]
+
+    async def put_summary(self, summary: Summary) -> None:
+        """Shows it, stores it, and tells the other tabs."""
+        self.index.note(summary)
+        try:
+            await self.store.put_summary(summary)
+        except StorageFailed as error:
+            self.on_storage(error)
+        else:
+            self.tabs.tell("saved", summary.id, summary=summary, tickets=[])

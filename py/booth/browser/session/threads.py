@@ -2,22 +2,23 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from typing import Protocol
 
 import js
 
 from booth.browser.net.agents import Endpoint
-from booth.browser.net.network import BACKOFF, Network
 from booth.browser.net.requests import Client, RequestFailed
 from booth.browser.platform.bridge import later, new_id, now, spawn
-from booth.browser.session.agents import Agents, with_agent
+from booth.browser.session.adoption import Unowned
+from booth.browser.session.agents import Agents, RemoteSessions, with_agent
 from booth.browser.session.conversation import Conversation
+from booth.browser.session.deletion import Eraser
+from booth.browser.session.host import Host
 from booth.browser.session.owner import watch_owner
 from booth.browser.session.saver import status_of
-from booth.browser.session.services import PageTools, Services
+from booth.browser.session.services import Services
 from booth.browser.session.stops import Stops
 from booth.browser.store.drafts import Drafts
-from booth.browser.store.local_store import CONTENTS, LocalStore
+from booth.browser.store.local_store import LocalStore
 from booth.browser.store.tabs import Tabs
 from booth.chat import actions
 from booth.chat.plain_text import MAX_TITLE
@@ -25,13 +26,11 @@ from booth.chat.problems import Problem
 from booth.chat.reducer import update
 from booth.chat.thread import Thread
 from booth.storage.archive import Unreadable, read_actions
-from booth.storage.exports import at_rest, without_unsent_answers
-from booth.storage.index import UNDO_SECONDS, ThreadIndex
-from booth.storage.journal import Journal
-from booth.storage.store import ERASED, ERASED_HERE, StorageFailed, Summary
+from booth.storage.index import ThreadIndex
+from booth.storage.store import StorageFailed, Summary
 from booth.wire.tolerance import JsonObject
 
-CANNOT_DELETE = ("404", "405", "410", "501")  # a desk's final answers to a deletion
+__all__ = ["RemoteSessions", "Threads"]
 
 UNKNOWN_AGENT = Problem(
     "This conversation was saved by an earlier Booth, which did not record its agent.",
@@ -48,54 +47,16 @@ STORAGE_FULL = Problem(
 )
 
 
-class RemoteSessions(Protocol):
-    """Conversations that the agent's own server holds. Each method raises RequestFailed."""
-
-    async def listed(self, client: Client) -> list[Summary]: ...
-
-    async def load(self, client: Client, name: str) -> actions.SessionLoaded: ...
-
-    async def delete(self, client: Client, name: str) -> None: ...
-
-
-class Host(Protocol):
-    """What conversations need from the page that shows them."""
-
-    @property
-    def network(self) -> Network: ...
-
-    @property
-    def tools(self) -> PageTools: ...
-
-    @property
-    def remote_sessions(self) -> RemoteSessions | None: ...
-
-    @property
-    def current(self) -> Conversation | None: ...
-
-    def on_index_change(self) -> None: ...
-
-    def on_thread_change(self) -> None: ...
-
-    def replace_current(self, conversation: Conversation) -> None: ...
-
-    def complain(self, problem: Problem, key: str = ...) -> None: ...
-
-    def dismiss(self, key: str) -> None: ...
-
-    def warn(self, text: str) -> None: ...
-
-
 class Threads:
     def __init__(self, endpoint: Endpoint, host: Host, agents: Sequence[Endpoint] = ()) -> None:
         """`agents` are the site's. If `endpoint` is not one of them, it has a list to itself."""
         self.endpoint, self._host = endpoint, host
         self.open: dict[str, Conversation] = {}
         self._watched: set[str] = set()  # running in other tabs, and not open here
-        self._agents = Agents(endpoint, agents)
+        self._agents = Agents(endpoint, agents, host.tools.headers, host.remote_sessions)
         self.agents = self._agents.all
         self._store = LocalStore(self._agents.scopes)
-        self._unowned = LocalStore(self._agents.unowned_scopes)
+        self._unowned = Unowned(self._agents, self._store)
         self.database = self._store.databases[0]
         self.drafts = Drafts(self._store.databases)
         self.index = ThreadIndex(
@@ -116,6 +77,7 @@ class Threads:
             complain=host.complain,
             warn=host.warn,
         )
+        self._eraser = Eraser(self._services, self._agents, self._on_erased)
         watch_owner(endpoint.owner)
 
     def agent_of(self, summary: Summary) -> Endpoint:
@@ -125,14 +87,7 @@ class Threads:
         return agent
 
     def client(self, line: str = "chat", agent: Endpoint | None = None) -> Client:
-        return Client((agent or self.endpoint).on_line(line), self._host.tools.headers)
-
-    def _client_for(self, line: str, url: str, agent_id: str) -> Client | None:
-        agent = self._agents.find(url, agent_id)
-        return self.client(line, agent) if agent else None
-
-    def _desk(self, client: Client) -> RemoteSessions | None:
-        return self._host.remote_sessions if client.endpoint.desk else None
+        return self._agents.client(line, agent or self.endpoint)
 
     def create(self, line: str, agent: Endpoint | None = None) -> Conversation:
         return self._add(Thread(new_id()), self.client(line, agent))
@@ -152,7 +107,7 @@ class Threads:
             return held
         client = self.client(summary.line, self.agent_of(summary)) if summary else self.client(line)
         conversation = Conversation(Thread(thread_id), client, self._services, is_new=False)
-        desk, session = self._desk(client), None
+        desk, session = self._agents.desk(client), None
         try:
             await conversation.read()
         except StorageFailed:
@@ -178,53 +133,35 @@ class Threads:
         """Lists what is stored, and takes up what an earlier page left unfinished."""
         with suppress(StorageFailed):
             await self.index.load()
-        await self._services.stops.ask_again(self._client_for)
+        await self._services.stops.ask_again(self._agents.client_for)
         for summary in list(self.index.summaries.values()):
-            if summary.deleted > 0:
-                self._erase_later(summary)
-            elif summary.deleted == ERASED_HERE:
-                spawn(self._erase_at_desk(summary))
+            self._eraser.schedule(summary)
             await self._join_if_running(summary.id)
 
     async def list_sessions(self, line: str, agent: Endpoint | None = None) -> None:
         """Raises RequestFailed."""
         client = self.client(line, agent)
-        if desk := self._desk(client):
+        if desk := self._agents.desk(client):
             listed = [with_agent(each, client.endpoint) for each in await desk.listed(client)]
             self.index.note_remote(client.endpoint.url, listed)
 
     async def unowned(self) -> list[Summary]:
         """For a signed-in user: what this browser stored with nobody signed in, newest first."""
-        try:
-            found = await self._unowned.summaries()
-        except StorageFailed:
-            return []
-        found = [each for each in found if not each.deleted and self._agents.of(each)]
-        return sorted(found, key=lambda each: -each.updated)
+        return await self._unowned.listed()
 
     async def adopt(self, summaries: Iterable[Summary]) -> None:
-        """Makes conversations from `unowned` this user's."""
+        """Makes conversations from `unowned` this user's. One that fails stays where it is."""
         for summary in summaries:
             try:
-                if await self._unowned.summary(summary.id):  # or another tab was first
-                    await self._adopt(summary)
+                if adopted := await self._unowned.adopt(summary, self._copy):
+                    await self.store(adopted)
             except StorageFailed as error:
                 self.on_storage(error)
             except Unreadable:
-                continue  # it stays where it is
+                continue
 
-    async def _adopt(self, summary: Summary) -> None:
-        if not await self._store.summary(summary.id):
-            await self._store.copy_from(self._unowned, summary)
-            await self.store(summary)
-        else:  # the user has opened the desk's session of it, which has the same id
-            thread = await Journal(summary.id, self._unowned).catch_up(Thread(summary.id))
-            thread = without_unsent_answers(at_rest(thread))
-            copy = self.bring_in(thread, summary.title, summary.line, self.agent_of(summary))
-            await copy.at_rest()
-            if copy.journal.is_behind:
-                return
-        await self._unowned.erase(summary.id, stores=("threads", *CONTENTS))
+    def _copy(self, thread: Thread, original: Summary) -> Conversation:
+        return self.bring_in(thread, original.title, original.line, self._agents.of(original))
 
     def can_move(self, conversation: Conversation, agent: Endpoint) -> bool:
         is_at_rest = not (conversation.thread.busy or conversation.thread.questions)
@@ -259,7 +196,7 @@ class Threads:
         summary = summary._replace(deleted=now())
         self.index.note(summary)
         self._let_go(summary)
-        self._erase_later(summary)
+        self._eraser.schedule(summary)
         await self.store(self.index.summaries[summary.id])
 
     async def undo_delete(self, thread_id: str) -> Summary | None:
@@ -270,13 +207,7 @@ class Threads:
         return self.index.summaries[thread_id]
 
     async def store(self, summary: Summary) -> None:
-        self.index.note(summary)
-        try:
-            await self._store.put_summary(summary)
-        except StorageFailed as error:
-            self.on_storage(error)
-        else:
-            self._tabs.tell("saved", summary.id, summary=summary, tickets=[])
+        await self._services.put_summary(summary)
 
     def on_storage(self, error: StorageFailed | None) -> None:
         if error:
@@ -302,42 +233,13 @@ class Threads:
         if conversation is self._host.current:
             self._host.replace_current(self.create(deleted.line, self._agents.of(deleted)))
 
-    def _erase_later(self, summary: Summary) -> None:
-        wait = summary.deleted + UNDO_SECONDS + 1 - now()
-        later(max(wait, 0), lambda: spawn(self._erase(summary)))
-
-    async def _erase(self, summary: Summary) -> None:
-        current = self.index.summaries[summary.id]
-        if current.deleted != summary.deleted:
-            return  # undone
-        self.open.pop(summary.id, None)
-        erased = current._replace(title="", deleted=ERASED_HERE if current.session else ERASED)
-        self.index.note(erased)
-        with suppress(StorageFailed):
-            await self._store.erase(summary.id)  # first: a full store refuses any write that adds
-            await self.store(erased)
+    def _on_erased(self, thread_id: str) -> None:
+        self.open.pop(thread_id, None)
         for conversation in self._unsaved():  # there may be room now
             conversation.take_over()
-        await self._erase_at_desk(erased)
-
-    async def _erase_at_desk(self, summary: Summary) -> None:
-        """Tries until the desk has answered. If this page gives up, the next one tries again."""
-        client = self._client_for(summary.line, summary.agent, summary.agent_id)
-        if not summary.session or not client or not (desk := self._desk(client)):
-            return None
-        failures = 0
-        while failures < len(BACKOFF):
-            try:
-                await desk.delete(client, summary.session)
-            except RequestFailed as failure:
-                if failure.problem.code not in CANNOT_DELETE:
-                    failures = await self._host.network.pause(failures)
-                    continue
-            return await self.store(summary._replace(deleted=ERASED))
-        return None
 
     async def _merge_session(self, conversation: Conversation) -> None:
-        if not (desk := self._desk(conversation.client)):
+        if not (desk := self._agents.desk(conversation.client)):
             return
         await conversation.at_rest()
         if session_id := conversation.thread.session_id:
@@ -378,8 +280,7 @@ class Threads:
     def _keep_as_copy(self, thread_id: str) -> None:
         if not (conversation := self.open.pop(thread_id, None)):
             return
-        summary, agent = self.index.summaries[thread_id], conversation.client.endpoint
-        copy = self.bring_in(conversation.thread, summary.title, summary.line, agent)
+        copy = self._copy(conversation.thread, self.index.summaries[thread_id])
         self._host.complain(COPIED)
         if conversation is self._host.current:
             self._host.replace_current(copy)
