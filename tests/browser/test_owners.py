@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from booth.server import create_app
-from booth.testing import serve_asgi
+from booth.testing.servers import serve_asgi
 from support.keeping import (
     holds,
     set_settings,

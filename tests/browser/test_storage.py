@@ -222,11 +222,11 @@ def test_a_deletion_while_the_desk_is_out_of_reach_gets_there_later(visit, booth
         return chat.page.request.get(f"{booth.url}/api/chat/sessions").json()
 
     chat = visit(script=CLOCK)
-    chat.ask("Hello")
+    chat.ask("Where is order A-1024?")
     assert len(at_desk()) == 1
     wait_until_saved(chat).page.evaluate("hurry = [14, 17]")
     chat.page.context.set_offline(True)
-    choose(chat, "Hello", "Delete")
+    choose(chat, "Where is order", "Delete")
     until(lambda: holds(chat, '"deleted":-1', "threads"))
     chat.page.goto("about:blank")
     chat.page.context.set_offline(False)

@@ -20,16 +20,19 @@ class Eraser:
     ) -> None:
         self._services, self._agents, self._on_erased = services, agents, on_erased
 
-    def schedule(self, summary: Summary) -> None:
-        """Does what is left of its deletion, if it was deleted."""
+    def schedule(self, summary: Summary, is_inherited: bool = False) -> None:
+        """Does what is left of its deletion, if any. `is_inherited` if another page began it."""
         if summary.deleted > 0:
             wait = summary.deleted + UNDO_SECONDS + 1 - now()
-            later(max(wait, 0), lambda: spawn(self._erase(summary)))
+            later(max(wait, 0), lambda: spawn(self._erase(summary, is_inherited)))
         elif summary.deleted == ERASED_HERE and summary.session:
             spawn(self._erase_at_desk(summary))
 
-    async def _erase(self, deleted: Summary) -> None:
+    async def _erase(self, deleted: Summary, is_inherited: bool) -> None:
         services = self._services
+        with suppress(StorageFailed):  # a tab that wakes may not have heard of an Undo yet
+            if is_inherited and (stored := await services.store.summary(deleted.id)):
+                services.index.note(stored)
         summary = services.index.summaries[deleted.id]
         if summary.deleted != deleted.deleted:
             return  # undone

@@ -135,7 +135,7 @@ class Threads:
             await self.index.load()
         await self._services.stops.ask_again(self._agents.client_for)
         for summary in list(self.index.summaries.values()):
-            self._eraser.schedule(summary)
+            self._eraser.schedule(summary, is_inherited=True)
             await self._join_if_running(summary.id)
 
     async def list_sessions(self, line: str, agent: Endpoint | None = None) -> None:
