@@ -13,6 +13,7 @@ from booth.testing.servers import serve_asgi
 from support.completions import CALLED, DONE, STOP, calling, chunk, stream
 from support.keeping import wait_for_words
 from support.listings import listings
+from support.real_model import serve_real_model
 
 TOOLS = """
 from booth.app import App
@@ -35,11 +36,10 @@ def refund(amount: int):
 
 
 @contextmanager
-def hosted(folder, app=None):
-    options = []
+def hosted(folder, app=None, *options):
     if app:
         (folder / "mine.py").write_text(app)
-        options = ["--app", str(folder / "mine.py")]
+        options = [*options, "--app", str(folder / "mine.py")]
     assert main(["build", str(folder / "site"), *options]) == 0
     files = StaticFiles(directory=folder / "site", html=True)
     with serve_asgi(Starlette(routes=[Mount("/chat", files)])) as url:
@@ -155,3 +155,29 @@ def test_one_file_adds_a_dialect(visit, puppet, tmp_path):
         wait_for_words(chat, "Hi", "Hello")
         assert puppet.requests == [{"question": "Hi"}]
         expect(chat.button("Regenerate")).to_have_count(0)
+
+
+def test_a_real_model_answers_from_a_built_folder_that_holds_no_key(visit, tmp_path, monkeypatch):
+    key = "sk-the-owners-own-key"
+    monkeypatch.setenv("OPENAI_API_KEY", key)
+    with (
+        serve_real_model("--api-key", key) as model,
+        hosted(tmp_path, None, "--agent", model.url, "--model", model.name) as url,
+    ):
+        files = [each for each in (tmp_path / "site").rglob("*") if each.is_file()]
+        assert files and [each for each in files if key.encode() in each.read_bytes()] == []
+        chat = visit(url)
+        chat.ask("What is the capital of France? Answer in one word.")
+        field = chat.page.locator("input[type=password]")
+        field.fill(key)
+        field.press("Enter")
+        expect(chat.answers).to_contain_text("Paris")
+        assert chat.settled()["outcome"] == "success"
+
+        chat.send("And of Italy? Answer in one word.")
+        expect(chat.answers.last).to_contain_text("Rome")
+        assert chat.settled()["outcome"] == "success"
+
+        chat.send("Now write a very long story about that city.")
+        expect(chat.answers).to_have_count(3)
+        assert chat.settled()["error"]["code"] == "length"  # the server stops at 64 tokens
