@@ -1,4 +1,4 @@
-"""What all of a page's runs share: a few streams, the wait between attempts, and watchers."""
+"""What all of a page's runs share: a limit on streams, the wait between attempts, and taps."""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable
@@ -37,31 +37,31 @@ class Network:
         self.taps: list[Tap] = []
         self.is_flooded = False  # more text has arrived than has been read
         self._streams = asyncio.Semaphore(MAX_STREAMS)
-        self._wanted = 0
-        self._may_be_back = asyncio.Event()
+        self._requested = 0
+        self._retry_now = asyncio.Event()
 
     @property
-    def is_crowded(self) -> bool:
-        return self._wanted > MAX_STREAMS
+    def has_waiting_streams(self) -> bool:
+        return self._requested > MAX_STREAMS
 
     @asynccontextmanager
     async def stream(self) -> AsyncIterator[None]:
-        self._wanted += 1
+        self._requested += 1
         try:
             async with self._streams:
                 yield
         finally:
-            self._wanted -= 1
+            self._requested -= 1
 
     def nudge(self, _: Js = None) -> None:
-        """The network, or the person, is back: try now."""
-        self._may_be_back.set()
-        self._may_be_back = asyncio.Event()
+        """Ends the wait between attempts: the browser is online again, or the tab is in view."""
+        self._retry_now.set()
+        self._retry_now = asyncio.Event()
 
     async def pause(self, failures: int) -> int:
         """Gives the count of failures, which does not grow while the browser is offline."""
         online = bool(js.navigator.onLine)
         with suppress(TimeoutError):
             async with asyncio.timeout(BACKOFF[min(failures if online else 4, len(BACKOFF) - 1)]):
-                await self._may_be_back.wait()
+                await self._retry_now.wait()
         return failures + online

@@ -10,7 +10,7 @@ from pyodide.ffi import JsException, create_proxy
 
 from booth.browser.platform.bridge import Js, later, spawn
 
-TRICKLE = 2**14  # characters that may wait for the next frame, and are then folded together
+SMALL_TEXT = 2**14  # characters that may wait for the next frame, and are then folded together
 MAX_WAIT = 0.1  # seconds that they wait where no frame comes, as in a hidden tab
 SLICE = 2**17  # characters in one delivery, which is well under 50 ms of work
 BACKLOG = 2**22  # characters; past that, the network waits for the page
@@ -22,14 +22,14 @@ class TextBody:
 
     def __init__(self, body: Js, on_chunk: Callable[[str], None] | None = None) -> None:
         self._on_chunk = on_chunk
-        self.heard = monotonic()
-        self.broke = False
+        self.last_read = monotonic()
+        self.was_cut = False
         self._pieces: deque[str] = deque()
         self._start = 0  # in the first piece, which is not copied until it is taken
         self._size = 0
-        self._ended = self._is_timed = False
+        self._ended = self._has_timer = False
         self._delivered = 0.0
-        self._room = asyncio.Event()  # the pipe waits for this while the backlog is full
+        self._has_room = asyncio.Event()  # the pipe waits for this while the backlog is full
         self._waiter: asyncio.Future[None] | None = None
         self._beat = later(HEARTBEAT, self._on_beat)
         spawn(self._pipe(body))
@@ -51,9 +51,9 @@ class TextBody:
             await self._waiter
         return self._slice()
 
-    def trickle(self) -> str:
+    def take_if_small(self) -> str:
         """The next text at once, if it is little enough to fold within a frame."""
-        return self._slice() if 0 < self._size < TRICKLE else ""
+        return self._slice() if 0 < self._size < SMALL_TEXT else ""
 
     def wake(self) -> None:
         if self._waiter and not self._waiter.done():
@@ -71,14 +71,14 @@ class TextBody:
         self._size -= SLICE - room
         self._delivered = monotonic() if taken else 0
         if self._size < BACKLOG:
-            self._room.set()
+            self._has_room.set()
         return "".join(taken)
 
     def close(self) -> None:
         """Abort the request too: that is what ends the pipe."""
         self._beat.cancel()
         self._size = 0
-        self._room.set()
+        self._has_room.set()
 
     async def _pipe(self, body: Js) -> None:
         take = create_proxy(self._take)
@@ -86,7 +86,7 @@ class TextBody:
             text = body.pipeThrough(js.TextDecoderStream.new())
             await text.pipeTo(js.WritableStream.new(write=take))
         except JsException:
-            self.broke = True
+            self.was_cut = True
         take.destroy()
         self._ended = True
         self.wake()
@@ -96,21 +96,21 @@ class TextBody:
             self._on_chunk(text)
         self._pieces.append(text)
         self._size += len(text)
-        self.heard = monotonic()
-        wait = self._delivered + MAX_WAIT - self.heard
+        self.last_read = monotonic()
+        wait = self._delivered + MAX_WAIT - self.last_read
         # Not only by timer: a hidden tab's timers may be a minute late.
-        if wait <= 0 or self._size >= TRICKLE:
+        if wait <= 0 or self._size >= SMALL_TEXT:
             self.wake()
-        elif not self._is_timed:
-            self._is_timed = True
-            later(wait, self._on_time)
+        elif not self._has_timer:
+            self._has_timer = True
+            later(wait, self._on_timer)
         if self._size < BACKLOG:
             return None
-        self._room.clear()
-        return self._room.wait()
+        self._has_room.clear()
+        return self._has_room.wait()
 
-    def _on_time(self) -> None:
-        self._is_timed = False
+    def _on_timer(self) -> None:
+        self._has_timer = False
         if self._pieces:
             self.wake()
 

@@ -31,12 +31,12 @@ SLOWEST_UPLOAD = 2**14  # characters a second
 # A request that was never answered is repeated to a gateway only while that surely still knows
 # its run id. Later it might start the agent a second time, so the page only asks to join.
 REPEAT_SECONDS = 120
-TURN = 1.5  # seconds that a gateway's run keeps its stream while another run waits for one
+TIME_SLICE = 1.5  # seconds that a gateway's run keeps its stream while another run waits for one
 DIRECT_SILENCE = 30 * 60
 LINGER = 10  # seconds that a stream may stay open after its run has ended
 MAX_REFUSAL = 2**20  # characters of an error body that are read
 
-# How the run's stream ended; or that it should be joined again, after a fault or with none.
+# The action that ends the run; or join it again, after a pause ("dropped") or at once ("again").
 type Outcome = Action | Literal["dropped", "again"]
 
 
@@ -73,11 +73,11 @@ class Connection:
                 if outcome == "dropped":
                     await self._wait_to_rejoin()
         except Exception as error:
-            outcome = self._as_bug(error)
+            outcome = self._report_bug(error)
         self._driver.dispatch(outcome)
 
-    def _as_bug(self, error: Exception) -> Closed:
-        """Whatever it is, the page must not spin for ever."""
+    def _report_bug(self, error: Exception) -> Closed:
+        """Ends the run, so that the page does not show it as running for ever."""
         js.console.error(traceback.format_exc())
         return Closed(self._run_id, "bug", repr(error))
 
@@ -156,7 +156,7 @@ class Connection:
         says_gateway = response.headers.has(GATEWAY_HEADER)
         is_gateway = run.resumable or (says_gateway and self._dialect.can_resume)
         if run.resumable and not says_gateway and status in (502, 503, 504):
-            return "dropped"  # a proxy says so, and the run may well be going on behind it
+            return "dropped"  # a proxy's error: the run may be going on behind it
         if is_gateway and self._cursor and status == 410 and not run.cursor:
             return Closed(run.id, "unreachable")  # the request never got there
         if is_gateway and self._cursor and status in (204, 410):
@@ -164,11 +164,11 @@ class Connection:
         if run.cursor and run.phase != "ended" and (status in (401, 408, 429) or status >= 500):
             if refusal(status, await _read_start(response)).code == TOKEN_CODE:
                 self._network.ask_for_token()
-            return "dropped"  # the run goes on, and these pass
+            return "dropped"  # the run goes on, and these errors are temporary
         kind = (response.headers.get("Content-Type") or "").partition(";")[0].strip().lower()
         # Over plain HTTP, a browser takes headers that were cut short for a whole response.
-        is_odd = status <= 200 and kind != "text/event-stream"
-        if run.resumable and is_odd and not response.headers.has("Content-Length"):
+        is_not_stream = status <= 200 and kind != "text/event-stream"
+        if run.resumable and is_not_stream and not response.headers.has("Content-Length"):
             if not await _read_start(response):
                 return "dropped"
             return Closed(run.id, "page" if kind == "text/html" else "content-type", kind)
@@ -186,16 +186,16 @@ class Connection:
         reader = self._dialect.reader(context, run.cursor)
         body = TextBody(response.body, self._on_chunk)
 
-        def fold_trickle() -> None:
-            self._fold(body.trickle(), reader)
+        def fold_small_text() -> None:
+            self._fold(body.take_if_small(), reader)
             if self._fault:
                 body.wake()
 
-        self._network.before_frame.append(fold_trickle)
+        self._network.before_frame.append(fold_small_text)
         try:
             return await self._read(body, reader)
         finally:
-            self._network.before_frame.remove(fold_trickle)
+            self._network.before_frame.remove(fold_small_text)
             self._network.is_flooded = False
             body.close()
 
@@ -209,20 +209,20 @@ class Connection:
                 return self._fault
             if not text and self._run.phase == "ended" and now() - self._run.heard > LINGER:
                 return Closed(run.id, "ended")
-            if not text and monotonic() - body.heard > self._max_silence:
+            if not text and monotonic() - body.last_read > self._max_silence:
                 return "dropped" if run.resumable else self._silent()
             # By events, not bytes: a server may send keep-alive comments while its model is stuck.
             if 0 < self._dialect.max_silent_minutes * 60 < now() - self._last_event:
                 return self._silent()
             # Not in the middle of a first frame: a large one would never arrive.
-            can_pause = reader.cursor != run.cursor or monotonic() - body.heard > TURN
-            is_due = self._network.is_crowded and monotonic() - began > TURN
-            if is_due and can_pause and run.resumable and self._run.phase != "ended":
+            can_pause = reader.cursor != run.cursor or monotonic() - body.last_read > TIME_SLICE
+            should_yield = self._network.has_waiting_streams and monotonic() - began > TIME_SLICE
+            if should_yield and can_pause and run.resumable and self._run.phase != "ended":
                 return "again"
         if run.resumable:  # a gateway sends a half frame again, and says so when the log is over
             return Closed(run.id, "ended") if self._run.phase == "ended" else "dropped"
         self._deliver("", reader.close(), "")
-        return self._fault or Closed(run.id, "dropped" if body.broke else "ended")
+        return self._fault or Closed(run.id, "dropped" if body.was_cut else "ended")
 
     def _on_chunk(self, text: str) -> None:
         for tap in self._network.taps:
@@ -236,7 +236,7 @@ class Connection:
             try:
                 self._deliver(text, reader.feed(text), reader.cursor)
             except Exception as error:
-                self._fault = self._as_bug(error)
+                self._fault = self._report_bug(error)
 
     def _deliver(self, text: str, decoded: Decoded[Event], cursor: str) -> None:
         run = self._run
