@@ -9,14 +9,30 @@ import pytest
 from booth.site.build import build_site
 
 ROOT = Path(__file__).parents[2]
+LAZY_PACKAGE = """
+import sqlite3
+from booth.browser.main import REGISTERED
+REGISTERED.append(sqlite3.connect(":memory:").execute("select 1 + 1").fetchone()[0])
+"""
+LAZY_FONT = """@font-face {
+  font-family: Probe;
+  src: url("npm:@fontsource/stix-two-math/files/stix-two-math-latin-400-normal.woff2");
+}"""
 
 
 def copy_checkout(folder):
-    """The project, with `probe.py` for the page's entry."""
+    """The project, with `probe.py` for the page's entry, a lazy package and a lazy font."""
     shutil.copytree(ROOT / "py", folder / "py", ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("index.html", "pyscript.toml"):
         shutil.copy(ROOT / name, folder)
     shutil.copy(Path(__file__).with_name("probe.py"), folder / "py/booth/browser/main.py")
+    (lazy := folder / "py/booth/lazy_probe").mkdir()
+    (lazy / "__init__.py").write_text(LAZY_PACKAGE)
+    (lazy / "later.py").write_text("TEXT = 'a lazy constant'")
+    config = folder / "pyscript.toml"
+    config.write_text(config.read_text().replace("modules = [", 'modules = ["booth.lazy_probe",'))
+    with (folder / "py/booth/site/static/base.css").open("a") as styles:
+        styles.write(LAZY_FONT)
     return folder
 
 

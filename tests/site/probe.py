@@ -10,6 +10,8 @@ from pyodide.ffi import create_proxy, to_js
 import booth.markdown
 import booth.settings  # noqa: F401
 
+REGISTERED = []  # by a lazy module, when it is imported
+
 
 async def run(code):
     return to_js(await eval_code_async(code), dict_converter=js.Object.fromEntries)

@@ -4,14 +4,18 @@ import marshal
 import subprocess
 import sys
 import time
+import zipfile
 from compression import zstd
 from concurrent.futures import ThreadPoolExecutor
+from io import BytesIO
 
 import pytest
 
 from booth.site import BuildError, export
 from booth.site.build import build_site
 from booth.site.cache import cached
+from booth.site.config import Config
+from booth.site.edits import edit_pyscript
 from booth.site.extras import site_extras
 
 
@@ -55,6 +59,27 @@ def test_the_library_repeats_nothing_of_the_snapshot(probe_site):
     modules = marshal.loads(asset(probe_site, "library.bin").read_bytes())["code"]
     assert "statistics" in modules
     assert "asyncio" not in modules
+
+
+def test_the_notices_cover_all_that_the_site_carries(probe_site):
+    notices = (probe_site / "licenses.txt").read_text("utf-8")
+    titles = {part.split()[0].lower().replace("_", "-") for part in notices.split("=" * 80)}
+    config = Config.current()
+    assert titles >= {pin.partition("==")[0] for pin in config.packages} | {*config.npm_files}
+    assert titles >= {"pyodide", "cpython,", "@pyscript/core", "polyscript", "pyo3"}
+    assert not titles & {"ws", "spdx-license-list"}
+    for text in ("Mozilla Public License Version 2.0", "SIL OPEN FONT LICENSE", "Samuel Colvin"):
+        assert text in notices
+
+
+def test_an_edit_that_no_longer_fits_stops_the_build():
+    with pytest.raises(BuildError, match="found it 0 times"):
+        edit_pyscript("the next release")
+
+
+def test_a_package_of_the_page_must_be_pinned():
+    with pytest.raises(BuildError, match="must pin mdurl"):
+        Config.parse('packages = ["mdurl"]')
 
 
 def test_callers_at_the_same_time_share_one_whole_build(tmp_path, monkeypatch):
@@ -116,6 +141,43 @@ def test_an_export_never_overwrites_what_a_person_wrote(export_to, name):
     with pytest.raises(BuildError, match=name):
         export.export_site(export_to, {"settings.json": b"2"})
     assert (export_to / name).read_text() == "mine"
+
+
+@pytest.mark.parametrize("mistake", [b"def broken(:", b"return 1", b"lazy import json"])
+def test_an_app_with_a_syntax_error_is_not_exported(export_to, mistake):
+    with pytest.raises(BuildError, match="syntax error on line 2"):
+        export.export_site(export_to, {"app.py": b"x = 1\n" + mistake})
+    assert not export_to.exists()
+
+
+def test_an_export_unpacks_what_a_wheel_carries_only_compressed(export_to):
+    (export.ensure_site() / "assets/b.js.gz").write_bytes(gzip.compress(b"two"))
+    export.export_site(export_to, {})
+    assert (export_to / "assets/b.js").read_text() == "two"
+
+
+def test_a_package_that_has_changed_is_packed_again(tmp_path, monkeypatch):
+    def publish(version, code):
+        wheel = tmp_path / f"mine-{version}-py3-none-any.whl"
+        with zipfile.ZipFile(wheel, "w") as files:
+            files.writestr("mine.py", code)
+            info = f"mine-{version}.dist-info"
+            metadata = f"Metadata-Version: 2.1\nName: mine\nVersion: {version}"
+            files.writestr(f"{info}/METADATA", metadata)
+            files.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0")
+        return str(wheel)
+
+    def packed(package, **options):
+        archive = site_extras({}, None, [package], **options)["packages.zip"]
+        return zipfile.ZipFile(BytesIO(archive)).read("mine.py").decode()
+
+    monkeypatch.setenv("BOOTH_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("PIP_NO_INDEX", "1")
+    monkeypatch.setenv("PIP_FIND_LINKS", str(tmp_path))
+    assert packed(publish(1, "first")) == "first"
+    assert packed(publish(1, "rebuilt")) == packed("mine") == "rebuilt"
+    publish(2, "released")
+    assert packed("mine", refresh=True) == "released"
 
 
 def test_the_settings_name_the_app(tmp_path):

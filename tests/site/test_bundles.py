@@ -1,7 +1,11 @@
+import json
+
 import pytest
 
 from booth.markdown.languages import LANGUAGES
 from booth.site.extras import site_extras
+
+FONT = "@fontsource/stix-two-math/files/stix-two-math-latin-400-normal.woff2"
 
 
 @pytest.fixture
@@ -92,12 +96,53 @@ for alias, (module, name) in LANGUAGES.items():
 
 
 def test_a_failed_download_can_be_tried_again(python, host):
-    load = "from booth.browser import bundles; await bundles.load('booth.markdown.highlight')"
+    load = (
+        "from booth.browser.platform import bundles; await bundles.load('booth.markdown.highlight')"
+    )
     host.replaced["assets/booth.markdown.highlight"] = None
     with pytest.raises(Exception, match="HTTP 404"):
         python(load)
     host.replaced.clear()
     assert python(f"{load}; bundles.loaded('booth.markdown.highlight')")
+
+
+def test_a_lazy_package_and_its_libraries_arrive_together_and_only_when_asked_for(
+    python, host, probe_site
+):
+    (snapshot,) = probe_site.glob("assets/memory.*.bin")
+    assert b"a lazy constant" not in snapshot.read_bytes()
+    assert python("""
+import sys, booth.browser.main as probe
+from booth.browser.platform import bundles
+before = list(probe.REGISTERED)
+await bundles.load("booth.lazy_probe")
+is_later_imported = "booth.lazy_probe.later" in sys.modules
+from booth.lazy_probe import later
+[before, probe.REGISTERED, is_later_imported, later.TEXT]
+""") == [[], [2], False, "a lazy constant"]
+    assert [name.split(".")[1] for name in host.requests if "lazy" in name][:1] == ["lazy_probe"]
+    assert bundles_fetched(host) == {"booth"}
+
+
+def test_a_file_from_npm_is_fetched_on_first_use_and_then_kept(tab, host):
+    tab.goto(host.url)
+    tab.wait_for_selector("html[data-run=idle]")
+    assert not [name for name in host.requests if "woff2" in name]
+    assert (
+        tab.evaluate("document.fonts.load('1em Probe').then(([font]) => font.status)") == "loaded"
+    )
+    code = f"from booth.browser.platform import bundles; bundles.npm_url({FONT!r})"
+    url = tab.evaluate("code => booth.run(code)", code)
+    assert url.removeprefix(host.url) in host.requests
+    kept = "async url => { while (!(await caches.match(url))) await new Promise(setTimeout) }"
+    tab.evaluate(kept, url)
+
+
+def test_text_that_is_not_ascii_reaches_javascript_whole(python):
+    for letter in ("é", "订", "😀", "\ud83d"):
+        assert python(f"import js; js.JSON.stringify('a' + {letter!a} * 9000)") == json.dumps(
+            "a" + letter * 9000, ensure_ascii=letter == "\ud83d"
+        )
 
 
 def test_an_app_gets_the_library_pyscript_and_its_own_packages(python, host):

@@ -3,7 +3,24 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
+from support.webkit import launch_webkit
+
 KEPT = "async () => (await caches.match(new URL('settings.json', location))) !== undefined"
+# As in Safari before 18.2. Pyodide finds out by compiling two small modules that need WasmGC.
+WITHOUT_WASM_GC = """
+window.refused = 0;
+const refuse = (bytes) => {
+  if (!bytes.includes(0xfb)) return; // what its instructions begin with
+  window.refused++;
+  throw new WebAssembly.CompileError("no WasmGC");
+};
+WebAssembly.compile = new Proxy(WebAssembly.compile, {
+  apply: async (compile, _, [bytes]) => (refuse(bytes), compile(bytes)),
+});
+WebAssembly.Module = new Proxy(WebAssembly.Module, {
+  construct: (Module, [bytes]) => (refuse(bytes), new Module(bytes)),
+});
+"""
 
 
 def started(tab):
@@ -57,7 +74,7 @@ def test_early_messages_stay_text_survive_a_reload_and_are_handed_over_once(tab,
         ("assets/memory.", b"<html>a login page</html>"),
         ("assets/rpds.", b"not gzip"),
         ("assets/downloads.", None),
-        ("assets/toml.", None),
+        ("assets/interpreter.", None),
         ("assets/entry.", None),
     ],
 )
@@ -115,6 +132,17 @@ def test_python_starts_where_storage_is_blocked(tab, host):
     started(tab)
 
 
+def test_the_snapshot_fits_a_webkit_that_lacks_wasm_gc(host, probe_site):
+    (loader,) = probe_site.glob("assets/loader.*.js")
+    host.replaced["assets/loader."] = WITHOUT_WASM_GC.encode() + loader.read_bytes()
+    code = "import pydantic_core, rpds; pydantic_core.from_json('7') + len(rpds.List([1]))"
+    with launch_webkit() as webkit:
+        webkit.open(host.url)
+        webkit.started()
+        assert webkit.run_async(f"booth.run({code!r}).then(arguments[0], arguments[0])") == 8
+        assert webkit.until("[window.refused]") == [2]
+
+
 def test_a_plain_host_sends_each_file_once_and_a_later_visit_needs_no_host(tab, host, probe_site):
     problems = []
     tab.on("console", lambda line: line.type in ("error", "warning") and problems.append(line.text))
@@ -134,6 +162,19 @@ def test_a_plain_host_sends_each_file_once_and_a_later_visit_needs_no_host(tab, 
     tab.goto(f"{host.url}?lang=en#/kb")
     started(tab)
     assert tab.evaluate("booth.text") == '{"title": "Mine"}'
+
+
+def test_a_signed_in_users_settings_are_not_kept_for_the_next_person(tab, host):
+    host.replaced["settings.json"] = b"{}"
+    tab.goto(host.url)
+    started(tab)
+    kept_for_offline(tab)
+    host.replaced["settings.json"] = b'{"owner": "alice"}'
+    tab.reload()
+    started(tab)
+    tab.evaluate(f"async () => {{ while (await ({KEPT})()) await new Promise(setTimeout) }}")
+    host.stop()
+    assert tab.evaluate("fetch('settings.json').then((r) => r.text(), () => 'none')") == "none"
 
 
 def test_the_service_worker_pins_no_page_and_leaves_other_requests_alone(tab, host):

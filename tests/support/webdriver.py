@@ -1,5 +1,7 @@
 """What the drivers of Firefox and WebKit share."""
 
+import json
+
 PATIENCE = 120  # seconds
 ENTER = "\ue007"
 IDLE = "document.documentElement.dataset.run === 'idle'"
@@ -27,3 +29,14 @@ class WebDriver:
         alert = text_of("[data-run=loading] [role=alert]")
         outcome = self.until(f"document.documentElement.dataset.run !== 'loading' || {alert}")
         assert outcome is True, outcome
+
+    def press(self, label):
+        """Clicks the button with this text, once it is there and enabled."""
+        buttons = "[...document.querySelectorAll('button:enabled')]"
+        button = f"{buttons}.find((button) => button.textContent === {json.dumps(label)})"
+        self.until(f"{button}?.toggleAttribute('data-to-press', true)")
+        self.click("[data-to-press]")
+        self.run_async(
+            "document.querySelector('[data-to-press]')?.removeAttribute('data-to-press');"
+            "arguments[0]()"
+        )

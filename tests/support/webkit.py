@@ -50,8 +50,7 @@ class WebKit(WebDriver):
 
 
 @contextmanager
-def launch_webkit(**engine_options):
-    """The options are JavaScriptCore's, such as `useWasmGC=0`."""
+def launch_webkit():
     with ExitStack() as stack:
 
         def start(*command, **options):
@@ -62,7 +61,6 @@ def launch_webkit(**engine_options):
         screen = start(programs.xvfb(), "-displayfd", "1", stdout=subprocess.PIPE, text=True)
         environment = {
             **os.environ,
-            **{f"JSC_{name}": str(value) for name, value in engine_options.items()},
             "DISPLAY": f":{screen.stdout.readline().strip()}",
             "GDK_BACKEND": "x11",
         }

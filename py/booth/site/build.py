@@ -8,17 +8,15 @@ from pathlib import Path
 
 from booth.site.assets import Assets, compress
 from booth.site.cache import cached, digest
+from booth.site.config import Config
+from booth.site.edits import replace_once
+from booth.site.notices import gather_notices
+from booth.site.packages import ensure_npm, npm_files
 from booth.site.python import build_python
-from booth.site.runtime import (
-    EXTENSIONS,
-    PYSCRIPT_TOML_PARSER,
-    SCRIPTS,
-    ensure_runtime,
-    replace_once,
-)
+from booth.site.runtime import EXTENSIONS, PYSCRIPT_FILES, ensure_runtime, pyscript_files
 from booth.site.tools import BuildError, progress
 
-STATIC = "py/booth/site/static/"
+STATIC, NPM = "py/booth/site/static/", "py/booth/site/npm/"
 NOT_FOR_THE_PAGE = {"__main__", "cli", "demo", "server", "site", "testing"}
 POLICY = {
     "default-src": "'self'",
@@ -35,6 +33,8 @@ POLICY = {
     "form-action": "'none'",
 }
 STYLESHEET = re.compile(rf'<link rel="stylesheet" href="({STATIC}[^"]+)">\s*')
+IMPORT = re.compile(r'(?<=from "\./)[^"]+')
+NPM_URL = re.compile(r'(?<=url\(")npm:(?P<package>(?:@[^/]+/)?[^/]+/)(?P<path>[^"]+)')
 
 
 def build_site(checkout: Path) -> Path:
@@ -47,7 +47,7 @@ def _read_inputs(checkout: Path) -> dict[str, bytes]:
     package = checkout / "py/booth"
     files = [checkout / "index.html", checkout / "pyscript.toml"]
     files += [file for file in package.rglob("*.py") if _is_for_the_page(file.relative_to(package))]
-    for folder in ("site", "site/static", "site/steps"):
+    for folder in ("site", "site/npm", "site/static", "site/steps"):
         files += filter(Path.is_file, (package / folder).glob("[!.]*"))
     return {file.relative_to(checkout).as_posix(): file.read_bytes() for file in sorted(files)}
 
@@ -63,45 +63,54 @@ def _build(inputs: Mapping[str, bytes], site: Path) -> None:
             raise BuildError(f"The page needs {path}, which does not exist.")
         return inputs[path].decode("utf-8-sig")
 
-    runtime = ensure_runtime()
+    config = Config.parse(text("pyscript.toml"))
+    npm = ensure_npm({name: inputs[NPM + name] for name in ("deno.json", "deno.lock")})
+    runtime = ensure_runtime(npm, config.packages)
     sources = {
         path: content
         for path, content in inputs.items()
         if path.endswith(".py") and not path.startswith("py/booth/site/")
     }
-    python = build_python(runtime, sources)
+    python = build_python(runtime, sources, config.lazy_modules)
 
     progress("packing the site")
     assets = Assets(site)
     for name, content in python.items():
         assets.add(name, content)
-    for module in EXTENSIONS:
-        assets.add(f"{module}.wasm", (runtime / f"{module}.wasm").read_bytes())
+    for name in ("emscripten.js", "pyodide.js", *(f"{module}.wasm" for module in EXTENSIONS)):
+        assets.add(name, (runtime / name).read_bytes())
+    assets.add_folder("pyscript", pyscript_files(npm))
+    for package, patterns in config.npm_files.items():
+        assets.add_folder(package, npm_files(npm / package, patterns))
 
-    def add_script(name: str, script: str, imports: Mapping[str, str]) -> None:
-        for written, target in imports.items():
-            script = script.replace(f'"./{written}"', f'"./{Path(assets.urls[target]).name}"')
-        assets.add(name, script)
-
-    vendored = {name: (runtime / name).read_text("utf-8") for name in SCRIPTS}
-    for name in ("emscripten.js", "pyodide.js", "toml.js"):
-        assets.add(name, vendored[name])
-    add_script("pyscript.js", vendored["pyscript.js"], {PYSCRIPT_TOML_PARSER: "toml.js"})
     for name in ("downloads.js", "entry.py", "icon.svg", "loader.js", "machine.js"):
         assets.add(name, text(STATIC + name))
-    imports = {name: name for name in ("machine.js", "pyodide.js")}
-    add_script("interpreter.js", text(f"{STATIC}interpreter.js"), imports)
-    interpreter = f"{STATIC}interpreter.js", assets.urls["interpreter.js"]
-    assets.add("pyscript.toml", replace_once(text("pyscript.toml"), *interpreter))
-    assets.add("booth.css", "\n".join(map(text, STYLESHEET.findall(text("index.html")))))
+    assets.add("interpreter.js", _link_imports(text(f"{STATIC}interpreter.js"), assets))
+    assets.add("pyscript.toml", config.for_the_page(assets.urls["interpreter.js"]))
+    styles = "\n".join(map(text, STYLESHEET.findall(text("index.html"))))
+    assets.add("booth.css", _link_npm_files(styles, assets))
 
-    page = _rewrite_page(text("index.html"), assets.urls)
-    for name, content in {
-        "index.html": page.encode(),
-        "sw.js": inputs[f"{STATIC}sw.js"],
+    for name, document in {
+        "index.html": _rewrite_page(text("index.html"), assets.urls),
+        "sw.js": text(f"{STATIC}sw.js"),
+        "licenses.txt": gather_notices(npm, config.npm_files, runtime / "packages"),
     }.items():
-        (site / name).write_bytes(content)
-        compress(content, site / name)
+        (site / name).write_bytes(document.encode())
+        compress(document.encode(), site / name)
+
+
+def _link_imports(script: str, assets: Assets) -> str:
+    return IMPORT.sub(lambda found: assets.urls[found[0]].removeprefix("assets/"), script)
+
+
+def _link_npm_files(styles: str, assets: Assets) -> str:
+    def link(found: re.Match[str]) -> str:
+        folder, path = assets.urls.get(found["package"]), found["path"]
+        if not (folder and (assets.site / folder / path).is_file()):
+            raise BuildError(f"A style sheet uses {found[0]}, which pyscript.toml does not list.")
+        return folder.removeprefix("assets/") + path
+
+    return NPM_URL.sub(link, styles)
 
 
 def _rewrite_page(page: str, urls: Mapping[str, str]) -> str:
@@ -111,9 +120,11 @@ def _rewrite_page(page: str, urls: Mapping[str, str]) -> str:
     page = replace_once(STYLESHEET.sub("", page), charset, f"{charset}\n{meta}")
     page = replace_once(page, f"{STATIC}icon.svg", urls["icon.svg"])
     manifest = html.escape(json.dumps(urls, separators=(",", ":")), quote=False)
+    data = f"data-files='{manifest}' data-pyscript='{' '.join(PYSCRIPT_FILES)}'"
     head = [
         f'<link rel="stylesheet" href="{urls["booth.css"]}">',
-        f"<script defer src=\"{urls['loader.js']}\" data-files='{manifest}'></script>",
+        f'<script defer src="{urls["loader.js"]}" {data}></script>',
         f'<link rel="preload" as="fetch" crossorigin href="{urls["head.bin"]}">',
+        '<link rel="license" href="licenses.txt">',
     ]
     return replace_once(page, f'<script defer src="{STATIC}loader.js"></script>', "\n".join(head))

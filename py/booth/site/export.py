@@ -1,23 +1,47 @@
 """Writes the site into a folder of the user's, for a file host."""
 
+import ast
+import gzip
 from collections.abc import Mapping
 from pathlib import Path
 
 from booth.site import BuildError, ensure_site
 from booth.site.cache import digest
+from booth.site.packages import PAGE_PYTHON
 
 # What the last export wrote, a line "DIGEST NAME" a file: only those may be replaced or removed.
 RECEIPT = ".booth-files"
 
 
 def export_site(directory: Path, extras: Mapping[str, bytes]) -> None:
-    site = ensure_site()
-    built = sorted(filter(Path.is_file, site.rglob("*")))
-    files = {file.relative_to(site).as_posix(): file.read_bytes() for file in built} | {**extras}
+    if "app.py" in extras:
+        _check_syntax(extras["app.py"])
+    files = _read(ensure_site()) | {**extras}
     try:
         _write(directory, files)
     except OSError as error:
         raise BuildError(f"Cannot write {error.filename}: {error.strerror}.") from None
+
+
+def _check_syntax(app: bytes) -> None:
+    try:
+        # As the page's Python would read it, even if this one is newer.
+        tree = ast.parse(app, "app.py", feature_version=PAGE_PYTHON)
+        compile(tree, "app.py", "exec", dont_inherit=True)
+    except SyntaxError as error:
+        where = f" on line {error.lineno}" if error.lineno else ""
+        raise BuildError(f"The app has a syntax error{where}: {error.msg}") from None
+
+
+def _read(site: Path) -> dict[str, bytes]:
+    built = sorted(filter(Path.is_file, site.rglob("*")))
+    files = {file.relative_to(site).as_posix(): file.read_bytes() for file in built}
+    # A wheel carries only the compressed copies of an asset.
+    return files | {
+        name.removesuffix(".gz"): gzip.decompress(content)
+        for name, content in files.items()
+        if name.removesuffix(".gz") not in files
+    }
 
 
 def _write(directory: Path, files: Mapping[str, bytes]) -> None:

@@ -2,7 +2,7 @@
 
 import io
 import json
-import re
+import os
 import tempfile
 import zipfile
 from collections.abc import Sequence
@@ -10,10 +10,15 @@ from pathlib import Path
 
 from booth.settings import Settings
 from booth.site.cache import cached, digest
-from booth.site.tools import BUNDLED_APART, PINS, BuildError, download_wheels, progress
+from booth.site.config import Config
+from booth.site.packages import download_wheels
+from booth.site.tools import BUNDLED_APART, BuildError, progress
 
 
-def site_extras(settings: Settings, app: Path | None, packages: Sequence[str]) -> dict[str, bytes]:
+def site_extras(
+    settings: Settings, app: Path | None, packages: Sequence[str], refresh: bool = False
+) -> dict[str, bytes]:
+    """With `refresh`, the packages are looked up again, in case they have newer releases."""
     settings = settings.copy()
     files = {}
     if app:
@@ -23,19 +28,27 @@ def site_extras(settings: Settings, app: Path | None, packages: Sequence[str]) -
             raise BuildError(f"Cannot read the app {app}: {error.strerror}.") from None
         settings["app"], settings["appName"] = "app.py", app.name
     if packages:
-        key = digest(PINS.read_bytes(), *sorted(packages))
-        folder = cached("packages", key, lambda folder: _pack(packages, folder), keep=16)
-        files["packages.zip"] = (folder / "packages.zip").read_bytes()
+        pins = Config.current().packages
+        files["packages.zip"] = (_pack if refresh else _pack_once)(packages, pins)
         settings["packages"] = "packages.zip"
     files["settings.json"] = json.dumps(settings, ensure_ascii=False, indent=2).encode()
     return files
 
 
-def _pack(packages: Sequence[str], folder: Path) -> None:
+def _pack_once(packages: Sequence[str], pins: Sequence[str]) -> bytes:
+    def make(folder: Path) -> None:
+        (folder / "packages.zip").write_bytes(_pack(packages, pins))
+
+    # A wheel on disk may be built again under the same name.
+    wheels = [Path(name).read_bytes() for name in packages if os.path.isfile(name)]
+    folder = cached("packages", digest(*pins, *sorted(packages), *wheels), make, keep=16)
+    return (folder / "packages.zip").read_bytes()
+
+
+def _pack(packages: Sequence[str], pins: Sequence[str]) -> bytes:
     names = ", ".join(packages)
     progress(f"downloading {names} for the page")
-    pinned = re.findall(r"^(\S+)==", PINS.read_text("utf-8"), re.MULTILINE)
-    in_the_page = {name.replace("-", "_") for name in pinned} - {*BUNDLED_APART}
+    in_the_page = {pin.partition("==")[0].replace("-", "_") for pin in pins} - {*BUNDLED_APART}
     failure = (
         f"Could not get {names} for the page. Each package, and all that it depends on, must be a"
         " pure-Python wheel that works with the page's own packages. pip said:"
@@ -45,7 +58,9 @@ def _pack(packages: Sequence[str], folder: Path) -> None:
         tempfile.TemporaryDirectory() as downloads,
         zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive,
     ):
-        arguments = [f"--constraint={PINS}", "--", *packages]
+        constraints = Path(downloads, "constraints.txt")
+        constraints.write_text("\n".join(pins))
+        arguments = [f"--constraint={constraints}", "--", *packages]
         for wheel in download_wheels(Path(downloads), arguments, failure):
             name = wheel.name.partition("-")[0].lower()
             if name in in_the_page:
@@ -55,4 +70,4 @@ def _pack(packages: Sequence[str], folder: Path) -> None:
             with zipfile.ZipFile(wheel) as files:
                 for member in files.infolist():
                     archive.writestr(member, files.read(member), zipfile.ZIP_DEFLATED)
-    (folder / "packages.zip").write_bytes(packed.getvalue())
+    return packed.getvalue()

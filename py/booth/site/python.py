@@ -3,23 +3,24 @@
 import marshal
 import tempfile
 import zipfile
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from booth.site.cache import cached, digest
-from booth.site.linking import blank_data
+from booth.site.edits import remove_codec_tables
 from booth.site.tools import BUNDLED_APART, STEPS, deno, progress
 
 ENTRY = "booth.browser.main"
-LAZY = ["booth.markdown.highlight", "booth.markdown.math"]
 LANGUAGES = "py/booth/markdown/languages.py"
 PYC_HEADER = 16
 
 Code = dict[str, tuple[bool, bytes]]
 
 
-def build_python(runtime: Path, sources: Mapping[str, bytes]) -> dict[str, bytes]:
+def build_python(
+    runtime: Path, sources: Mapping[str, bytes], lazy: Sequence[str]
+) -> dict[str, bytes]:
     """The interpreter, the snapshot's two files and the bundles, by name."""
 
     def step(name: str, library: Path, inputs: Mapping[str, bytes], doing: str) -> Path:
@@ -29,18 +30,9 @@ def build_python(runtime: Path, sources: Mapping[str, bytes]) -> dict[str, bytes
                 for path, content in inputs.items():
                     Path(folder, path).parent.mkdir(parents=True, exist_ok=True)
                     Path(folder, path).write_bytes(content)
-                command = [
-                    "run",
-                    "--no-config",
-                    "--allow-all",
-                    str(STEPS / "run.js"),
-                    name,
-                ]
-                deno(
-                    output,
-                    [*command, runtime, library, output, folder],
-                    f"Failed while {doing}:",
-                )
+                script = "run", "--no-config", "--allow-all", STEPS / "run.js"
+                arguments = name, runtime, library, output, folder
+                deno(output, [*script, *arguments], f"Failed while {doing}:")
 
         recipe = [*sorted(STEPS.glob("[!._]*.*")), STEPS.parent / "static/machine.js"]
         others = {"page.py", "lexers.py"} - {f"{name}.py"}
@@ -55,13 +47,14 @@ def build_python(runtime: Path, sources: Mapping[str, bytes]) -> dict[str, bytes
     general = [name for name in general if name not in codecs]
     homes = dict.fromkeys(general, "library") | dict.fromkeys(codecs, "east_asian")
 
-    job = repr({"entry": ENTRY, "lazy": LAZY, "homes": homes}).encode()
+    job = repr({"entry": ENTRY, "lazy": lazy, "homes": homes}).encode()
     page = step("page", library, {"job": job, **sources}, "importing the page's Python")
     result = marshal.loads((page / "result").read_bytes())
     wanted = repr(_lexers(sources[LANGUAGES])).encode()
     lexers = step("lexers", library, {"lexers": wanted}, "compiling the highlighters")
     recordings = marshal.loads((lexers / "recordings").read_bytes())
 
+    code |= result["code"]
     present = set(result["imported"])
     core = present | set(recordings["pygments.lexers"]["modules"])
     tables = marshal.loads((compiled / "east_asian").read_bytes())
@@ -73,7 +66,7 @@ def build_python(runtime: Path, sources: Mapping[str, bytes]) -> dict[str, bytes
         have = core if name.startswith("pygments.lexers.") else present
         bundles[name] = _bundle(recording, code, have)
     files = {name: (page / name).read_bytes() for name in ("head.bin", "memory.bin")}
-    files["python.wasm"] = blank_data((runtime / "python.wasm").read_bytes(), tables)
+    files["python.wasm"] = remove_codec_tables((runtime / "python.wasm").read_bytes(), tables)
     return files | {f"{name}.bin": bundle for name, bundle in bundles.items()}
 
 
@@ -100,7 +93,8 @@ def _lexers(source: bytes) -> dict[str, list[str]]:
 def _bundle(recording: Mapping[str, Any], code: Code, present: Collection[str]) -> bytes:
     modules = [name for name in recording["modules"] if name in code and name not in present]
     bundle = {
-        "code": {name: code[name] for name in modules},
+        "modules": modules,
+        "code": {name: code[name] for name in [*modules, *recording.get("later", [])]},
         "patterns": recording.get("patterns", {}),
         "memory": recording.get("memory", []),
         "words": recording.get("words", {}),

@@ -7,10 +7,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 STEPS = Path(__file__).with_name("steps")
-PINS = STEPS / "requirements.txt"
 # Packages of which the page has only the parts that it uses.
 BUNDLED_APART = ("latex2mathml", "pygments")
-PAGE_PLATFORM = ["--platform=pyemscripten_2026_0_wasm32", "--python-version=3.14"]
 
 
 class BuildError(Exception):
@@ -37,20 +35,6 @@ def run(
     )
     if done.returncode:
         raise BuildError(f"{failure}\n{done.stderr.strip()}")
-
-
-def download_wheels(directory: Path, arguments: Sequence[str], failure: str) -> list[Path]:
-    """Has pip fetch wheels that suit the page's Python."""
-    pip = [
-        sys.executable,
-        "-m",
-        "pip",
-        "download",
-        "--only-binary=:all:",
-        *PAGE_PLATFORM,
-    ]
-    run([*pip, "--dest", directory, *arguments], failure)
-    return sorted(directory.glob("*.whl"))
 
 
 def deno(folder: Path, arguments: Sequence[str | Path], failure: str) -> None:

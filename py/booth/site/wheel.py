@@ -14,4 +14,17 @@ class CarrySite(BuildHookInterface):  # type: ignore[type-arg]
         sys.path.insert(0, str(Path(self.root, "py")))
         from booth.site.build import build_site
 
-        build_data["force_include"][str(build_site(Path(self.root)))] = "booth/site/built"
+        site, included = build_site(Path(self.root)), build_data["force_include"]
+        included[str(Path(self.root, "pyscript.toml"))] = "booth/site/pyscript.toml"
+        for file in filter(Path.is_file, site.rglob("*")):
+            if _is_needed(file, site):
+                included[str(file)] = f"booth/site/built/{file.relative_to(site).as_posix()}"
+
+
+def _is_needed(file: Path, site: Path) -> bool:
+    """An asset can be had from its .gz copy. The smaller .zst copy matters only to a start."""
+    if file.parent == site:
+        return True
+    if file.name.endswith(".bin.zst"):
+        return file.name.startswith(("head.", "memory."))
+    return not file.with_name(f"{file.name}.gz").exists()

@@ -25,7 +25,7 @@ class Finder:
 
     def __init__(self) -> None:
         self.code: dict[str, tuple[bool, bytes]] = {}  # whether it is a package, and its bytecode
-        self.homes: dict[str, str] = {}  # the bundle of each module of Python's library
+        self.homes: dict[str, str] = {}  # the bundle of each module that is not in the snapshot
 
     def find_spec(self, name: str, path: object, target: object = None) -> ModuleSpec | None:
         if name not in self.code and name in self.homes:
@@ -76,6 +76,11 @@ async def load(module: str) -> None:
     _ready.add(module)
 
 
+def npm_url(path: str) -> str:
+    """The URL of a file that pyscript.toml lists under `lazy.npm`, given as "PACKAGE/FILE"."""
+    return str(js.booth.urlOf(path))
+
+
 async def load_library() -> None:
     """Makes the rest of the standard library, of pydantic and of PyScript importable."""
     await _fetch("library")
@@ -118,7 +123,8 @@ def _unpack(data: bytes) -> list[str]:
     _compiler.compile = _compile_pattern
     for address, table in bundle["memory"]:  # what the build took out of the interpreter
         pyodide_js._module.HEAPU8.subarray(address, address + len(table)).assign(table)
-    return list(bundle["code"])
+    modules: list[str] = bundle["modules"]
+    return modules
 
 
 def _compile_pattern(pattern: object, flags: int = 0) -> object:

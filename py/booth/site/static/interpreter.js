@@ -24,7 +24,13 @@ function restore(machine, pieces) {
   const words = (count) => new Uint32Array(fill(new Uint8Array(count * 4)).buffer);
   const [size, count] = words(2), runs = words(count * 2);
   if (size > machine.HEAPU8.length && !machine.growMemory(size)) throw new Error("Out of memory");
+
+  // CPython calls C functions through a helper that needs WasmGC. Where a browser lacks that, as
+  // Safari does before 18.2, the helper's address is 0. Keep this browser's, not the build's.
+  const offset = machine.HEAP32[machine.__PyEM_EMSCRIPTEN_TRAMPOLINE_OFFSET / 4];
+  const helperAt = (machine.__PyRuntime + offset) / 4, helper = machine.HEAP32[helperAt];
   for (let i = 0; i < runs.length; i += 2) fill(machine.HEAPU8.subarray(runs[i], runs[i] + runs[i + 1]));
+  machine.HEAP32[helperAt] = helper;
 }
 
 const pyodide = boot({
@@ -33,8 +39,7 @@ const pyodide = boot({
   stdLibURL: "data:,",
   _loadSnapshot: head,
   async create(settings) {
-    await emscripten;
-    const machine = await createPyodideModule(settings);
+    const machine = await (await emscripten).default(settings);
     const pieces = await memory.pop();
     await breathe();
     restore(machine, pieces);

@@ -29,7 +29,8 @@
   const root = document.documentElement;
   const byId = (id) => document.getElementById(id);
   const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
-  const files = JSON.parse(document.currentScript.dataset.files ?? "null");
+  const built = document.currentScript.dataset;
+  const files = JSON.parse(built.files ?? "null");
 
   // Language
 
@@ -147,11 +148,17 @@
 
   // Downloads
 
-  const urlOf = (name) => new URL(files[name], location.href).href;
+  // A name is that of a file, or a path into a folder, such as "pyscript/core.js".
+  function pathOf(name) {
+    const folder = Object.keys(files).find((key) => key.endsWith("/") && name.startsWith(key));
+    return folder ? files[folder] + name.slice(folder.length) : files[name] ?? name;
+  }
+
+  const urlOf = (name) => new URL(pathOf(name), location.href).href;
   const used = new Set();
   let worker;
 
-  const missing = (name, detail = "") => `${say("download")} ${files[name] ?? name}${detail}. ${say("reload")}`;
+  const missing = (name, detail = "") => `${say("download")} ${pathOf(name)}${detail}. ${say("reload")}`;
   const blame = (name) => (error) => {
     throw new Error(missing(name, error.message ? ` (${error.message})` : ""));
   };
@@ -190,13 +197,10 @@
   const load = (name) => import(urlOf(name)).catch(blame(name));
 
   async function loadLarge(name) {
-    let src = urlOf(name);
-    if (await hostCompresses) used.add(src);
-    else src = URL.createObjectURL(new Blob(await pieces(name), { type: "text/javascript" }));
-    await workersUp;
-    await new Promise((onload, reject) => {
-      document.head.append(make("script", { src, onload, onerror: reject }));
-    }).catch(blame(name));
+    let url = urlOf(name);
+    if (await hostCompresses) used.add(url);
+    else url = URL.createObjectURL(new Blob(await pieces(name), { type: "text/javascript" }));
+    return import(url).catch(blame(name));
   }
 
   async function download(name) {
@@ -226,11 +230,20 @@
     worker = (await navigator.serviceWorker.ready).active;
     const small = [...MODULES, "loader.js", "downloads.js", "booth.css", "icon.svg"].map(urlOf);
     worker.postMessage({ used: [...used, ...small], all: Object.keys(files).map(urlOf), page });
+
+    // The browser fetches some lazy files by itself, such as a font that a style sheet names.
+    const folders = Object.keys(files).filter((name) => name.endsWith("/")).map(urlOf);
+    new PerformanceObserver((entries) => {
+      const urls = entries.getEntries().map((entry) => entry.name);
+      const lazy = urls.filter((url) => folders.some((folder) => url.startsWith(folder)));
+      if (lazy.length) worker.postMessage({ used: lazy });
+    }).observe({ type: "resource", buffered: true });
   }
 
   // The start
 
-  const MODULES = ["interpreter.js", "machine.js", "pyodide.js", "pyscript.js", "toml.js"];
+  const PYSCRIPT = built.pyscript.split(" ").map((name) => `pyscript/${name}`);
+  const MODULES = ["interpreter.js", "machine.js", "pyodide.js", ...PYSCRIPT];
   const TEXTS = ["pyscript.toml", "entry.py"];
   const page = location.href.split("#")[0];
 
@@ -254,7 +267,9 @@
     const entry = make("script", { type: "py", src: urlOf("entry.py") });
     const attributes = { config: urlOf("pyscript.toml"), async: "false", target: "notices" };
     for (const [name, value] of Object.entries(attributes)) entry.setAttribute(name, value);
-    document.head.append(entry);
+    // PyScript sets itself up for MicroPython too, and would fetch every plugin for that.
+    const unused = make("mpy-config", { textContent: urlOf("pyscript.toml") });
+    document.head.append(entry, unused);
 
     // A worker needs this thread to start, and what follows keeps it busy.
     await workersUp;
@@ -263,7 +278,7 @@
   }
 
   async function startPyScript() {
-    const { hooks } = await load("pyscript.js");
+    const { hooks } = await load("pyscript/core.js");
     hooks.worker.onBeforeRunAsync.clear(); // it is for workers, and would need 'unsafe-eval'
     hooks.main.onReady.add((runner) => {
       runner.io.stderr = fail;
@@ -286,6 +301,6 @@
   settings.catch(fail);
 
   const hasBundle = (module) => `${module}.bin` in files;
-  Object.assign(window.booth, { settings, download, downloadNow, hasBundle });
+  Object.assign(window.booth, { settings, download, downloadNow, hasBundle, urlOf });
   start().catch(fail);
 })();

@@ -54,16 +54,23 @@ async function keep({ used, all, page }) {
 
   const html = await again(page), text = await html.clone().text();
   if (!all.every((url) => text.includes(url.slice(SCOPE.length)))) return; // a newer build is out
-  // A copy, since a response that came through a redirect may not answer a navigation.
-  await cache.put(SCOPE, new Response(text, html));
   const [settings, ...extras] = CHANGING, response = await again(settings);
-  await cache.put(settings, response.clone());
-  const named = await response.text();
-  for (const url of extras) {
-    if (named.includes(`"${url.slice(SCOPE.length)}"`)) await cache.put(url, await again(url));
+  if (!response.ok && response.status !== 404) return;
+  const named = response.ok ? await response.clone().json() : {};
+  if (named.owner) {
+    // Offline, nobody can tell who is signed in, and a stored copy would open the last user's
+    // conversations for the next. So such a site keeps its assets only.
+    await Promise.all([SCOPE, ...CHANGING].map((url) => cache.delete(url, { ignoreVary: true })));
+  } else {
+    // A copy, since a response that came through a redirect may not answer a navigation.
+    await cache.put(SCOPE, new Response(text, html));
+    for (const url of extras) {
+      if (Object.values(named).includes(url.slice(SCOPE.length))) await cache.put(url, await again(url));
+    }
+    await cache.put(settings, response);
   }
   for (const request of await cache.keys()) {
-    const { url } = request;
-    if (url.startsWith(ASSETS) && !all.includes(url.replace(/\.gz$/, ""))) await cache.delete(request);
+    const { url } = request; // of a file, its .gz copy, or a file in a folder
+    if (url.startsWith(ASSETS) && !all.some((start) => url.startsWith(start))) await cache.delete(request);
   }
 }

@@ -10,6 +10,7 @@ from importlib import import_module
 from importlib.machinery import ExtensionFileLoader, ModuleSpec
 from pathlib import Path
 from types import FunctionType
+from typing import Any
 
 from .recording import record
 
@@ -20,6 +21,7 @@ USED_LATE = """
     encodings.utf_16 encodings.utf_16_be encodings.utf_16_le encodings.utf_8_sig
     pydantic.errors pydantic.type_adapter pyodide.ffi pyodide.webloop random rpds traceback
 """
+BUNDLES = "booth.browser.platform.bundles"
 UNTYPED = ("/lib/markdown_it/", "/lib/pydantic", "/lib/typing_", "py/")
 
 
@@ -31,8 +33,11 @@ class Extensions:
         return ModuleSpec(name, ExtensionFileLoader(name, file), origin=file)
 
 
-def main() -> None:
-    job = literal_eval(Path("/input/job").read_text())
+def read_job() -> Any:
+    return literal_eval(Path("/input/job").read_text())
+
+
+def compile_sources() -> dict[str, tuple[bool, bytes]]:
     code = {}
     for path in sorted(Path("/input/py").rglob("*.py")):
         relative = path.relative_to("/input/py")
@@ -40,29 +45,57 @@ def main() -> None:
         name = ".".join((relative.parent if is_package else relative.with_suffix("")).parts)
         compiled = compile(path.read_bytes(), f"py/{relative}", "exec")
         code[name] = is_package, marshal.dumps(compiled)
+    return code
 
+
+def main() -> None:
+    job, code = read_job(), compile_sources()
     sys.meta_path.append(Extensions())
     sys.path.append("/input/py")
-    finder = import_module("booth.browser.platform.bundles").FINDER
+    finder = import_module(BUNDLES).FINDER
     sys.path.remove("/input/py")
     sys.meta_path.insert(0, finder)
     finder.code.update(code)
     for name in [*USED_LATE.split(), job["entry"]]:
         import_module(name)
+    for bundle in job["lazy"]:
+        if bundle not in code or bundle in sys.modules:
+            problem = "the page imports it at start" if bundle in code else "it does not exist"
+            raise ImportError(f"pyscript.toml lists {bundle} as lazy, but {problem}.")
 
-    recordings = {
-        name: record(partial(import_module, name)) for name in job["lazy"] if name in code
+    waiting = [name for name in code if name not in sys.modules]
+    homes = {
+        name: bundle
+        for bundle in sorted(job["lazy"])
+        for name in waiting
+        if f"{name}.".startswith(f"{bundle}.")
     }
-    # What is left of our own modules stays in the snapshot as bytecode, ready to be imported.
-    finder.code = {name: entry for name, entry in code.items() if name not in sys.modules}
-    finder.homes = {name: home for name, home in job["homes"].items() if name not in sys.modules}
-    result = {"imported": list(sys.modules), "recordings": recordings}
+    # Our other modules stay in the snapshot as bytecode, ready to be imported.
+    finder.code = {name: code[name] for name in waiting if name not in homes}
+    finder.homes = homes | {
+        name: home for name, home in job["homes"].items() if name not in sys.modules
+    }
+    lazy_code = {name: code[name] for name in homes}
+    Path("/output/result").write_bytes(marshal.dumps((list(sys.modules), homes, lazy_code)))
+
+
+def record_bundles() -> None:
+    """Finds what each lazy module imports. The snapshot is taken, so this cannot affect it."""
+    imported, homes, code = marshal.loads(Path("/output/result").read_bytes())
+    finder = sys.modules[BUNDLES].FINDER
+    finder.code, finder.homes = finder.code | code, {}
+    recordings = {}
+    for bundle in read_job()["lazy"]:
+        recording = recordings[bundle] = record(partial(import_module, bundle))
+        own = [name for name in homes if homes[name] == bundle]
+        recording["later"] = [name for name in own if name not in recording["modules"]]
+    result = {"imported": imported, "recordings": recordings, "code": code}
     Path("/output/result").write_bytes(marshal.dumps(result))
 
 
 def tidy() -> None:
     """Forgets the build's files, which the page will not have."""
-    finder = sys.modules["booth.browser.platform.bundles"].FINDER
+    finder = sys.modules[BUNDLES].FINDER
     # Last, so that a user's own package wins over a module of the same name in a bundle.
     sys.meta_path[:] = [
         *(

@@ -6,13 +6,13 @@ import { Snapshotter } from "./snapshot.js";
 
 const [step, runtime, library, output, input] = Deno.args;
 const script = (name) => import(pathToFileURL(`${runtime}/${name}`));
-await script("emscripten.js");
+const { default: createModule } = await script("emscripten.js");
 const snapshotter = new Snapshotter();
 
 const pyodide = await boot({
   loadPyodide: (await script("pyodide.js")).loadPyodide,
   compiled: async (name) => WebAssembly.compile(await Deno.readFile(`${runtime}/${name}`)),
-  create: (settings) => createPyodideModule(snapshotter.watch(settings)),
+  create: (settings) => createModule(snapshotter.watch(settings)),
   stdLibURL: library,
   env: {
     PYTHONDONTWRITEBYTECODE: "1",
@@ -35,10 +35,12 @@ try {
   pyodide.runPython("import sys; sys.path.insert(0, '/')");
   pyodide.runPython(`__import__("steps.${step}").${step}.main()`);
   if (step === "page") {
+    const path = pyodide.runPython("repr(sys.path)");
     pyodide.runPython("sys.modules['steps.page'].tidy()");
     const { head, memory } = snapshotter.take(pyodide);
     Deno.writeFileSync(`${output}/head.bin`, head);
     Deno.writeFileSync(`${output}/memory.bin`, memory);
+    pyodide.runPython(`sys.path[:] = ${path}; __import__("steps.page").page.record_bundles()`);
   }
 } catch (error) {
   console.error(error.type ? error.message : error);

@@ -25,7 +25,7 @@ export class Snapshotter {
     let machine;
     const remember = () => this.#earlier.push(machine.HEAPU8.slice());
     settings.preRun.push((module) => ((machine = module), remember()));
-    return { ...settings, onRuntimeInitialized: remember };
+    return Object.assign(settings, { onRuntimeInitialized: remember });
   }
 
   // `head` is Pyodide's own header. `memory` is 32-bit words (the size of the memory, the number
