@@ -14,7 +14,7 @@ from markdown_it import MarkdownIt
 
 from booth.markdown import Document, render_whole
 from booth.markup import Box, to_html
-from markdown.drawing import BARE, LINK, LOADED, cut_at_random, settle, whole
+from markdown.drawing import BARE, LINK, LOADED, cut_at_random, frames, settle, so_far, whole
 
 STOCK = MarkdownIt("js-default", {"breaks": True})
 MARGINS = ["", "", "", "> ", ">", "- ", "* ", "1. ", "12) ", " ", "  ", "   ", "    ", "\t", "-\t"]
@@ -101,6 +101,12 @@ def test_jumbled_blocks_do_not_depend_on_the_cuts(long_share, count):
         rng = random.Random(seed)
         text = jumble(rng, long_share)
         assert cut_at_random(text, rng) == render_whole(text, LOADED), seed
+
+
+def test_what_is_shown_on_the_way_does_not_depend_on_the_cuts():
+    for text in ["b\n<br>c", *(jumble(random.Random(seed), 0) for seed in range(30))]:
+        for end, html in enumerate(frames(text, BARE), 1):
+            assert html == so_far(text[:end], BARE), text[:end]
 
 
 def essence(html):

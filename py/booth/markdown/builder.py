@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 from markdown_it.common.utils import unescapeAll
 from markdown_it.token import Token
@@ -92,7 +93,7 @@ class Builder:
     def add_rows(
         self, token: Token, container: Container, rows: list[str], is_tail: bool = False
     ) -> None:
-        alignments = _alignments(token)
+        alignments = _alignments(token.markup)
 
         def add_row(row: str, is_tail: bool) -> None:
             self._place(container, row, lambda: self._row(row, alignments, "td", is_tail))
@@ -176,7 +177,7 @@ class Builder:
         )
         scroller += direction
         table = Container(parent, "table", frame=lambda box: Box(box.key, "div", scroller, (box,)))
-        head, alignments = token.info, _alignments(token)
+        head, alignments = token.info, _alignments(token.markup)
         self._place(
             table, head, lambda: f"<thead>{self._row(head, alignments, 'th', False)}</thead>"
         )
@@ -243,9 +244,9 @@ class Builder:
         checkbox = h("input", type="checkbox", disabled=True, checked=checked, aria_label=label)
         return ' class="task"', checkbox
 
-    def _row(self, row: str, alignments: list[str], tag: str, is_tail: bool) -> str:
+    def _row(self, row: str, alignments: Sequence[str], tag: str, is_tail: bool) -> str:
         width = len(alignments)
-        texts = cells(row, width, is_tail)
+        texts = list(cells(row, width, is_tail))
         if len(texts) > width:  # GitHub drops the surplus; a reader should not lose it
             texts[width - 1 :] = [" | ".join(texts[width - 1 :])]
         out = ["<tr>"]
@@ -293,8 +294,9 @@ def _footnote_label(text: str) -> str:
     return found[1] if found and found[2] else ""
 
 
-def _alignments(table: Token) -> list[str]:
-    rules = columns(table.markup)[:MAX_COLUMNS]
+@lru_cache(maxsize=16)
+def _alignments(ruler: str) -> Sequence[str]:
+    rules = columns(ruler)[:MAX_COLUMNS]
     return [_ALIGNMENTS[rule[0] == ":", rule[-1] == ":"] for rule in rules]
 
 

@@ -34,10 +34,13 @@ class Window:
         self._path: list[Token] = []  # the blocks that the context lines reopen, outermost first
         self._rest = self._parse("")[0]  # what the last parse did not freeze
         self._tail: Token | None = None
+        self._shows_last_line = False
 
     def advance(self, text: str) -> None:
         """Takes more text, and freezes all that no later text can change."""
         source = self.source = self.source + text
+        if self._extend_line(text):
+            return
         *lines, last = source.split("\n")
         complete = len(lines)
         # A line with a bar may become a table's head, when the next one is known.
@@ -48,6 +51,7 @@ class Window:
             last, not lines and not self._root.nodes
         ):
             source, last = source[: len(source) - len(last)], ""
+        self._shows_last_line = bool(last)
         if last:
             lines.append(last)
         self._rest, undecided = self._parse(source)
@@ -58,6 +62,20 @@ class Window:
         self._freeze(lines, complete, decided if undecided is None else min(decided, undecided))
         if tail.type != "code_block" and not self._tail:
             self._drop_blank_lines()
+
+    def _extend_line(self, text: str) -> bool:
+        """Most deltas only lengthen a paragraph's last line, and need no parse of the blocks."""
+        tail, source = self._tail, self.source
+        if not (tail and tail.type == "paragraph" and self._shows_last_line) or "\n" in text:
+            return False
+        if len(source) > LONG_TEXT or CONTINUED in source or "]:" in source:
+            return False
+        # A line that starts with a letter stays text, unless it ends a link definition.
+        if not tail.content.rpartition("\n")[2].lstrip("*_")[:1].isalpha():
+            return False
+        shown = len(source.removesuffix(text).rstrip(" \t"))
+        tail.content += source[shown:].rstrip(" \t")
+        return True
 
     def close(self, text: str) -> None:
         self._builder.add(self._parse(self.source + text)[0], self._root)

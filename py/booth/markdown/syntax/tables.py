@@ -1,6 +1,8 @@
 """A table row's cells. Models seldom escape a pipe that is inside code or math."""
 
 import re
+from collections.abc import Sequence
+from functools import lru_cache
 
 from booth.markdown.syntax.formulas import formula_at
 
@@ -8,18 +10,22 @@ _BORDER = re.compile(r"(?<!\\)\|")
 _BORDER_OR_SPAN = re.compile(r"(?<!\\)(?:\||`+|\$)|\\[(\[]")
 _RULER = re.compile(r"(?!-[ \t])(?=..)\|?[ \t]*+:?-++:?[ \t]*+(?:\|[ \t]*+:?-++:?[ \t]*+)*+\|?\s*")
 _OPEN_FORMULA = re.compile(r"(?:\\\(|(?<![\w$])\$(?![\s\d]))(?:(?!\s\|)[^$])*+\Z")
+# A cell in which single backticks do not pair off.
+_HAS_OPEN_CODE = re.compile(r"(?:^|\|)(?:[^`|]*+`[^`|]++`(?!`))*+[^`|]*+`")
 _MAX_SPAN = 1000  # characters searched for a span's end
 
 
-def columns(ruler: str) -> list[str]:
+@lru_cache(maxsize=16)  # the same lines are read again for each delta
+def columns(ruler: str) -> Sequence[str]:
     """Each column's part of a line such as `|:--|--:|`. Empty for any other line."""
     return _trimmed(ruler.split("|")) if _RULER.fullmatch(ruler) else []
 
 
-def cells(row: str, width: int, is_tail: bool = False) -> list[str]:
+@lru_cache(maxsize=16)
+def cells(row: str, width: int, is_tail: bool = False) -> Sequence[str]:
     row = row.strip(" \t")
     parts = _trimmed(_BORDER.split(row))
-    if "`" not in row and "$" not in row and "\\" not in row:
+    if "$" not in row and "\\" not in row and not _HAS_OPEN_CODE.search(row):
         return parts
     around_spans = _trimmed(_split_around_spans(row, is_tail))
     # In `| $ | x=1 | $ |`, what looks like one span is three cells that fill the row exactly.
