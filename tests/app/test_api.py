@@ -7,9 +7,9 @@ import pytest
 from pydantic import BaseModel, Field
 
 from booth.app import App, Chat, ToolCall, ToolError, h
-from booth.app.functions import copied, with_changes
 from booth.app.registry import checked_headers
 from booth.app.source import explain, run_app
+from booth.app.values import copied, with_changes
 from booth.chat.items import Call, Signal
 from booth.chat.text import Text
 from support.coroutines import finish

@@ -1,9 +1,9 @@
-import os
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
+from support.axe import axe_script
 from support.puppet import FINISHED, STARTED, called, closing, delta, opening, returned, said, sse
 
 DROP = """([name, text, size]) => {
@@ -147,13 +147,12 @@ def test_a_capture_plays_on_a_page_with_no_agent(visit):
     expect(chat.page.locator(".doorway")).to_be_visible()
 
 
-@pytest.mark.skipif("AXE_SCRIPT" not in os.environ, reason="tests/run fetches axe-core")
 @pytest.mark.parametrize(("width", "scheme", "lang"), [(1280, "light", "en"), (390, "dark", "zh")])
 def test_every_view_is_accessible_and_fits(visit, puppet, width, scheme, lang):
     context = {"viewport": {"width": width, "height": 800}, "color_scheme": scheme}
     chat = visit(agent=puppet.url, context=context, lang=lang)
     page, (drawer, rows, slider) = chat.page, parts(chat)
-    page.evaluate(Path(os.environ["AXE_SCRIPT"]).read_text())
+    page.evaluate(axe_script())
     puppet.reply().send(*RUN[:-2], *[delta(".")] * 50, delta(42)).end()
     chat.ask("Where is it?")
     page.locator("#header [data-key=inspector]").click()

@@ -1,9 +1,8 @@
-"""axe-core, which `tests/run` fetches."""
+"""axe-core, the accessibility checker."""
 
-import os
 from pathlib import Path
 
-import pytest
+from support import programs
 
 # Every default rule, and WCAG 2.2's one, which is off by default.
 _RUN = """async () => {
@@ -14,9 +13,7 @@ _RUN = """async () => {
 
 
 def axe_script():
-    if not (path := os.environ.get("AXE_SCRIPT")):
-        pytest.skip("AXE_SCRIPT is not set; tests/run sets it")
-    return Path(path).read_text("utf-8")
+    return Path(programs.axe()).read_text("utf-8")
 
 
 def violations(page):

@@ -1,10 +1,10 @@
 """What an `--app` file imports; under CPython too, for unit tests. See docs/extending.md."""
 
 from booth.app.cards import ToolCall
+from booth.app.chat import Chat, File
 from booth.app.elements import h
-from booth.app.functions import Chat
 from booth.app.registry import App
 from booth.app.tools import ToolError
 from booth.markup import Content, Markup
 
-__all__ = ["App", "Chat", "Content", "Markup", "ToolCall", "ToolError", "h"]
+__all__ = ["App", "Chat", "Content", "File", "Markup", "ToolCall", "ToolError", "h"]

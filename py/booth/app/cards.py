@@ -8,7 +8,8 @@ from typing import Any
 from pydantic import TypeAdapter
 from pydantic_core import from_json
 
-from booth.app.functions import Chat, plain
+from booth.app.chat import Chat
+from booth.app.functions import plain
 from booth.chat.items import Call, Entry, Signal, Status
 from booth.markup import to_html
 from booth.wire.jsontext import dump_json

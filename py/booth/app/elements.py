@@ -5,10 +5,10 @@ from functools import partial
 from typing import Any
 
 from booth import markup
-from booth.app.functions import as_json
+from booth.app.values import as_json
 from booth.markup import Content, Markup
 
-COMMAND = "app"  # the page's command that runs an action
+HANDLER = "app"  # the page's handler that runs an action
 ACTION_MARK = "__booth_action__"
 
 
@@ -50,6 +50,7 @@ def h(tag: str, /, *children: Content, **attributes: object) -> Markup:
 
     `class_` is `class`, `aria_label` is `aria-label`, and None and False are left out. A button's
     `on_click` and a form's `on_submit` take an `@app.action`, or a `functools.partial` of one.
+    `key` tells an element from its siblings when the card is drawn again.
     """
     if tag not in _TAGS:
         raise ValueError(f"A card cannot hold the element {tag!r}.")
@@ -63,8 +64,10 @@ def h(tag: str, /, *children: Content, **attributes: object) -> Markup:
             safe[name] = value if _URLS[name].match(str(value)) else None
         elif name in ("style", "fill", "stroke") and _FETCHING_CSS.search(str(value)):
             continue
+        elif name == "key":
+            safe["data-item"] = value
         elif name in _HOOKS and tag == _HOOKS[name][0]:
-            safe |= {_HOOKS[name][1]: COMMAND, **_calling(value)}
+            safe |= {_HOOKS[name][1]: HANDLER, **_calling(value)}
         elif name in _ATTRIBUTES or _ARIA.fullmatch(name) or (name == "name" and tag in _CONTROLS):
             safe[name] = value
         else:

@@ -1,14 +1,17 @@
 """`App`: all that one file adds to the page."""
 
+import re
 from collections.abc import Awaitable, Callable, Mapping
-from typing import Annotated, Any, Unpack, overload
+from typing import Annotated, Any, Literal, NamedTuple, Unpack, overload
 
 from pydantic import ConfigDict, StringConstraints, TypeAdapter
 
 from booth.app.cards import ToolCard, ValueCard
+from booth.app.chat import Chat
 from booth.app.elements import ACTION_MARK
-from booth.app.functions import Chat, Function, as_json, plain
+from booth.app.functions import Function, plain
 from booth.app.tools import Action, Tool
+from booth.app.values import as_json
 from booth.markup import Content
 from booth.settings import DataCard
 
@@ -19,6 +22,11 @@ type GivesHeaders = Callable[[], Headers | Awaitable[Headers]]
 
 _HeaderName = Annotated[str, StringConstraints(pattern=r"^[0-9A-Za-z_!#$%&'*+.^`|~-]+$")]
 _HeaderValue = Annotated[str, StringConstraints(pattern=r"^[\t -~]*$")]
+
+
+class MessageAction(NamedTuple):
+    function: Function
+    role: str
 
 
 class App:
@@ -33,6 +41,9 @@ class App:
         self.data_cards: dict[str, DataCard] = {}
         self.contexts: dict[str, Function] = {}
         self.header_sources: list[Function] = []
+        self.message_actions: dict[str, MessageAction] = {}  # by label
+        self.commands: dict[str, Function] = {}
+        self.panels: dict[str, Function] = {}  # by title
 
     @overload
     def tool[F: AnyFunction](self, function: F, /) -> F: ...
@@ -71,6 +82,30 @@ class App:
         """Draws each custom event of that name, from its value."""
         return _registering(self.event_cards, name, ValueCard)
 
+    def message_action[F: AnyFunction](
+        self, label: str, /, *, role: Literal["assistant", "user"] = "assistant"
+    ) -> Callable[[F], F]:
+        """Adds a button under each message of that role. The function may take the message."""
+        return _registering(
+            self.message_actions, label, lambda function: MessageAction(_taking_one(function), role)
+        )
+
+    @overload
+    def command[F: AnyFunction](self, function: F, /) -> F: ...
+    @overload
+    def command[F: AnyFunction](self, name: str, /) -> Callable[[F], F]: ...
+    def command(self, named: Any, /) -> Any:
+        """Runs the function when the person sends `/name text`. It may take the text."""
+        if callable(named):
+            return self.command(named.__name__)(named)
+        if not re.fullmatch(r"[\w-]+", named):
+            raise ValueError(f"A command's name is one word, with no slash: {named!r}")
+        return _registering(self.commands, named, _taking_one)
+
+    def panel[F: Draws](self, title: str, /) -> Callable[[F], F]:
+        """Adds a panel beside the chat, which the function draws as it would a card."""
+        return _registering(self.panels, title, lambda function: plain(function, takes=0))
+
     def data_card(self, tool: str, /, **card: Unpack[DataCard]) -> None:
         """Shows that tool's list-shaped result as a table."""
         _add(self.data_cards, tool, TypeAdapter(DataCard).validate_python(card))
@@ -99,6 +134,13 @@ def checked_headers(headers: object) -> dict[str, str]:
 _HEADERS = TypeAdapter(
     dict[_HeaderName, _HeaderValue], config=ConfigDict(title="headers", hide_input_in_errors=True)
 )
+
+
+def _taking_one(original: AnyFunction) -> Function:
+    function = Function(original)
+    if len(function.parameters) > 1:
+        raise TypeError(f"{function.name}() may take one parameter, besides a `chat: Chat`.")
+    return function
 
 
 def _registering[T, F: AnyFunction](

@@ -2,13 +2,15 @@
 
 import inspect
 import re
-from collections.abc import Callable
-from typing import Annotated, Any, get_origin
+from collections.abc import Callable, Sequence
+from typing import Annotated, Any, TypeAliasType, Union, get_args, get_origin
 
 from pydantic import ConfigDict, Field, ValidationError, create_model
 from pydantic.json_schema import GenerateJsonSchema
 
-from booth.app.functions import Chat, Function, as_json, as_text
+from booth.app.chat import Chat
+from booth.app.functions import Function
+from booth.app.values import as_json, as_text
 from booth.wire import messages
 from booth.wire.tolerance import JsonObject
 
@@ -78,18 +80,30 @@ class Tool(Validated):
 
 class Action(Validated):
     async def run(self, bound: JsonObject, fields: dict[str, list[str]], chat: Chat) -> None:
-        """`fields` are a form's. An empty one leaves its parameter at any default."""
+        """`fields` are a form's. An empty text leaves its parameter at any default."""
         arguments: JsonObject = {}
         for name, parameter in self.parameters.items():
-            values, hint = fields.get(name, []), self.hints.get(name)
-            is_optional = parameter.default is not parameter.empty
-            if (get_origin(hint) or hint) is list and (values or not is_optional):
+            if (values := fields.get(name)) is None:
+                continue
+            kinds = _kinds_of(self.hints.get(name))
+            if kinds & {list, set, frozenset, tuple, Sequence}:
                 arguments[name] = values
-            elif values and (values[-1] or not is_optional):
-                arguments[name] = values[-1]
-            elif hint is bool and not is_optional:  # an unticked box is not sent at all
+            elif not values and bool in kinds:  # a box that is not ticked
                 arguments[name] = False
+            elif values and (values[-1] or parameter.default is parameter.empty):
+                arguments[name] = values[-1]
         await self.finish(chat, **self.validate(as_json(arguments | bound)))
+
+
+def _kinds_of(hint: Any) -> set[object]:
+    """The outer types that it allows: `list[str] | None` gives list and NoneType."""
+    if isinstance(hint, TypeAliasType):
+        return _kinds_of(hint.__value__)
+    if get_origin(hint) is Annotated:
+        return _kinds_of(get_args(hint)[0])
+    if get_origin(hint) is Union:
+        return {kind for each in get_args(hint) for kind in _kinds_of(each)}
+    return {get_origin(hint) or hint}
 
 
 def _read_docstring(text: str) -> tuple[str, dict[str, str]]:

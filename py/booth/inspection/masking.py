@@ -35,6 +35,17 @@ _SHORTEST_SECRET = 8  # a shorter header value, such as "1", would be found ever
 
 
 def masked(request: Request) -> Request:
+    headers, secrets = _masked_headers(request)
+    return Request(_masked_url(request.url, secrets), headers, _masked_body(request.body, secrets))
+
+
+def masked_text(text: str, request: Request) -> str:
+    """Words that went with this request."""
+    return _masked_text(text, _masked_headers(request)[1])
+
+
+def _masked_headers(request: Request) -> tuple[dict[str, str], list[str]]:
+    """And the secrets that they held."""
     headers, secrets = {}, []
     for name, value in request.headers.items():
         if name.lower() not in _OPEN_HEADERS:
@@ -42,8 +53,7 @@ def masked(request: Request) -> Request:
             secrets.append(value.removeprefix(scheme))
             value = scheme + MASK
         headers[name] = value
-    secrets = [each for each in secrets if len(each) >= _SHORTEST_SECRET]
-    return Request(_masked_url(request.url, secrets), headers, _masked_body(request.body, secrets))
+    return headers, [each for each in secrets if len(each) >= _SHORTEST_SECRET]
 
 
 def as_curl(request: Request) -> str:

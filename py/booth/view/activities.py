@@ -1,6 +1,4 @@
-"""Activities: the service line's route and ticket, progress, and any other kind as its data."""
-
-from collections.abc import Callable
+"""Activities: progress, and any other kind as its data."""
 
 from booth.chat.items import Entry
 from booth.markup import Box, Markup, Node, box, h
@@ -24,7 +22,7 @@ class Activity:
         scene, kind, content = self._scene, entry.fields["activityType"], entry.fields["content"]
         if scene.renderers.knows(entry):
             return scene.renderers.draw(entry)
-        if kind in _KNOWN and (drawn := _KNOWN[kind](content, scene.t)):
+        if kind == "progress" and (drawn := _progress(content, scene.t)):
             return drawn
         key, details = f"activity {handle_of(entry.key)}", None
         if is_open := scene.opened.get(key, True):
@@ -37,32 +35,6 @@ class Activity:
         return box("div", "card", head, details, class_="tool")
 
 
-def _route(content: JsonObject, t: Words) -> Markup | None:
-    if not isinstance(route := content.get("route"), str):
-        return None
-    words = {
-        "order": t("Order"),
-        "refund": t("Refund"),
-        "knowledge": t("Knowledge"),
-        "human": t("Human"),
-    }
-    badge = h("span", words.get(route, route), class_="badge", data_route=route)
-    return h("p", badge, h("span", as_text(content.get("reason"))), class_="route")
-
-
-def _handoff(content: JsonObject, t: Words) -> Markup | None:
-    if "ticketId" not in content:
-        return None
-    facts = (
-        (t("Reason"), content.get("reason")),
-        (t("Summary"), content.get("userSummary")),
-        (t("Recent conversation"), content.get("recentTranscript")),
-    )
-    head = h("b", t("Handed to a person")), h("code", as_text(content["ticketId"]))
-    rows = ((h("dt", label), h("dd", as_text(value))) for label, value in facts if value)
-    return h("div", h("div", head, class_="card-head"), h("dl", rows), class_="card ticket")
-
-
 def _progress(content: JsonObject, t: Words) -> Markup | None:
     done, total = content.get("done"), content.get("total")
     if not isinstance(done, int) or not isinstance(total, int) or content.keys() - _PROGRESS:
@@ -73,8 +45,3 @@ def _progress(content: JsonObject, t: Words) -> Markup | None:
 
 
 _PROGRESS = {"title", "done", "total"}
-_KNOWN: dict[str, Callable[[JsonObject, Words], Markup | None]] = {
-    "route": _route,
-    "handoff": _handoff,
-    "progress": _progress,
-}

@@ -34,9 +34,10 @@ def user_message(entry: Entry, fork: Fork | None, scene: Scene) -> Box:
         "div",
         icon_button("edit", t("Edit"), "edit", data_key=handle) if scene.can_branch else None,
         icon_button("copy", t("Copy"), "copy-message", data_key=handle),
+        scene.message_actions(entry),
         class_="actions",
     )
-    bubble = h("div", words, class_="bubble") if words else None
+    bubble = h("div", words, class_="bubble", dir="auto") if words else None
     footer = h("div", actions, _switcher(handle, fork, t), class_="footer")
     return box("article", entry.key, media, bubble, footer, class_="message", data_role="user")
 
@@ -65,7 +66,7 @@ def _switcher(handle: str, fork: Fork | None, t: Words) -> Markup | None:
 def queued_message(message: UserMessage, is_held: bool, scene: Scene) -> Box:
     """`is_held`: the run before it failed or was stopped, so it waits for the person."""
     t, name, words = scene.t, message["id"], text_of(message["content"])
-    bubble = h("div", words, class_="bubble") if words else None
+    bubble = h("div", words, class_="bubble", dir="auto") if words else None
     send = button(t("Send now"), "send-now", "quiet") if is_held else None
     back = button(t("Take back"), "withdraw", "quiet", data_key=handle_of(name))
     footer = h("div", h("span", t("Queued")), back, send, class_="footer")
@@ -79,7 +80,8 @@ def answer(entry: Entry, prose: Box, turn: str | None, scene: Scene) -> Box:
     if turn is not None:
         again = icon_button("again", t("Regenerate"), "regenerate", data_key=handle_of(turn))
         copy = icon_button("copy", t("Copy"), "copy-message", data_key=handle_of(entry.key))
-        actions = h("div", copy, again if turn and scene.can_branch else None, class_="actions")
+        own = copy, again if turn and scene.can_branch else None
+        actions = h("div", own, scene.message_actions(entry), class_="actions")
     return box("article", entry.key, prose, actions, class_="message", data_role=entry.role)
 
 

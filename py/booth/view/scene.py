@@ -1,19 +1,20 @@
 """All that drawing depends on, besides the thread."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from time import perf_counter
 from typing import Protocol
 
 from booth.chat.items import Call, Entry, Signal
 from booth.markdown import Options
-from booth.markup import Markup
+from booth.markup import Content, Markup
 from booth.settings import Settings
+from booth.shell.state import Shell
 from booth.view.words import Words
 
 
 class Renderers(Protocol):
-    """The user's own, from `--app`."""
+    """The cards that features add."""
 
     def knows(self, subject: Call | Entry | Signal) -> bool: ...
 
@@ -26,14 +27,22 @@ class Scene:
     settings: Settings
     markdown: Options
     renderers: Renderers
+    message_actions: Callable[[Entry], Content] = lambda _: None  # those that features add
     now: float = 0
-    opened: dict[str, bool] = field(default_factory=dict)  # what the person folded or unfolded
-    complaints: dict[str, str] = field(default_factory=dict)  # about a form, by its key
-    editing: str = ""  # the key of the message that is being edited
+    # These three are the shell's.
+    opened: Mapping[str, bool] = field(default_factory=dict)
+    complaints: Mapping[str, str] = field(default_factory=dict)
+    editing: str = ""
     can_branch: bool = True
     revision: int = 0  # grows when any of the above changes, or more can be drawn
     deadline: float = 0
     behind: bool = False  # this frame left something for the next
+
+    def follow(self, shell: Shell) -> None:
+        theirs = shell.opened, shell.complaints, shell.editing
+        if theirs != (self.opened, self.complaints, self.editing):
+            self.opened, self.complaints, self.editing = theirs
+            self.revision += 1
 
     def out_of_time(self) -> bool:
         return perf_counter() > self.deadline

@@ -1,91 +1,36 @@
-"""The list of conversations, and the way to the other pages."""
+"""The list of conversations."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import lru_cache
-from typing import NamedTuple
 
 from booth.chat.plain_text import MAX_TITLE
 from booth.markup import Box, Markup, Node, box, h
+from booth.shell.routes import Route
+from booth.shell.state import Listed, Shell
 from booth.view.controls import button, icon_button
 from booth.view.words import Words
 
 
-class Listed(NamedTuple):
-    id: str
-    title: str
-    href: str
-    updated: float
-    status: str  # idle, running or waiting
+def thread_list(shell: Shell, t: Words) -> Box:
+    return box("div", "threads", *_rows(shell, t), class_="threads")
 
 
-class Sidebar(NamedTuple):
-    title: str
-    logo: str
-    pages: tuple[tuple[str, str], ...]  # name and link, of those that the back end has
-    page: str
-    threads: Sequence[Listed]
-    has_more: bool
-    current: str
-    menu: str  # the thread whose actions are showing
-    renaming: str
-    is_searching: bool
-    midnight: float
-    other_language: str  # a link
-
-
-def sidebar(view: Sidebar, t: Words) -> tuple[Node, ...]:
-    logo = h("img", src=view.logo, alt="", class_="logo")
-    close = icon_button("sidebar", t("Hide the sidebar"), "sidebar")
-    names = {"chat": t("Chat"), "kb": t("Knowledge base"), "service": t("Customer service")}
-    pages = (
-        h(
-            "a",
-            names[name],
-            href=href,
-            class_=f"i-{name}",
-            aria_current=name == view.page and "page",
-        )
-        for name, href in view.pages
-    )
-    search = h(
-        "input",
-        type="search",
-        data_input="search",
-        placeholder=t("Search"),
-        aria_label=t("Search conversations"),
-    )
-    language = "English" if t.language == "zh" else "中文"
-    other = "en" if t.language == "zh" else "zh"
-    footer = (
-        button(t("Import"), "import", "quiet i-upload"),
-        h("a", language, href=view.other_language, lang=other, class_="quiet i-language"),
-    )
-    return (
-        box("div", "brand", logo, h("b", view.title), close, class_="brand"),
-        box("div", "new", button(t("New chat"), "new", "new i-plus")),
-        box("div", "search", search, class_="search i-search"),
-        Box("threads", "div", ' class="threads"', tuple(_threads(view, t))),
-        box("div", "pages", *(pages if len(view.pages) > 1 else ()), class_="pages"),
-        box("div", "footer", *footer, class_="sidebar-foot"),
-    )
-
-
-def _threads(view: Sidebar, t: Words) -> Iterator[Node]:
-    if not view.threads:
-        empty = (
-            t("Nothing matches.") if view.is_searching else t("Your conversations will be here.")
-        )
+def _rows(shell: Shell, t: Words) -> Iterator[Node]:
+    threads = [each for each in shell.threads if shell.found is None or each.id in shell.found]
+    if not threads:
+        empty = t("Nothing matches.") if shell.query else t("Your conversations will be here.")
         yield h("p", empty, class_="hint")
     heading = ""
-    for thread in view.threads:
-        days = (view.midnight - thread.updated) / 86400
-        age = t("Today") if days <= 0 else t("This week") if days <= 6 else t("Earlier")
+    for thread in threads[: shell.listed]:
+        age = t("Today") if not thread.age else t("This week") if thread.age <= 6 else t("Earlier")
         if age != heading:
             heading = age
             yield box("div", age, h("p", age, class_="label"))
         name = thread.id
-        yield _row(thread, name == view.current, name == view.menu, name == view.renaming, t)
-    if view.has_more:
+        yield _row(
+            thread, name == shell.route.thread, name == shell.menu, name == shell.renaming, t
+        )
+    if len(threads) > shell.listed:
         yield box("div", "more", button(t("Show more"), "more-threads", "quiet"))
 
 
@@ -109,9 +54,9 @@ def _parts(
     mark = h("span", class_=f"pulse {thread.status}", role="img", aria_label=news, title=news)
     yield h(
         "a",
-        h("span", title),
+        h("span", title, dir="auto"),
         mark if news else None,
-        href=thread.href,
+        href=Route(thread.line, thread.id).fragment,
         aria_current=is_current and "page",
     )
     yield icon_button("more", t("Options"), "menu", aria_expanded=str(is_open).lower(), **key)

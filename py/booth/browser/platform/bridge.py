@@ -26,6 +26,54 @@ def by_id(name: str) -> Js:
     return js.document.getElementById(name)
 
 
+def keyed(action: str, key: str) -> str:
+    """A selector for the button with this `data-action` and `data-key`."""
+    return f'[data-action="{action}"][data-key="{js.CSS.escape(key)}"]'
+
+
+def is_narrow() -> bool:
+    """Whether the sidebar covers the page. layout.css has the same width."""
+    return bool(js.innerWidth <= 900)
+
+
+def move_caret_to_end() -> None:
+    if (field := js.document.activeElement).matches("textarea"):
+        field.setSelectionRange(2**30, 2**30)
+
+
+def clock_time(moment: float) -> str:
+    return str(js.Date.new(moment * 1000).toTimeString()[:8])
+
+
+def log_error(text: str) -> None:
+    js.console.error(text)
+
+
+async def fetch_bytes(url: str) -> bytes:
+    """One of the site's own files. Raises OSError."""
+    try:
+        response = await js.fetch(url, cache="no-cache")
+        content: bytes = (await response.arrayBuffer()).to_bytes()
+    except JsException as error:
+        raise OSError(f"{url}: {error}") from None
+    if not response.ok:
+        raise OSError(f"{url}: HTTP {response.status}")
+    return content
+
+
+def text_file(name: str, text: str) -> Js:
+    return js.File.new(js.Array.of(text), name)
+
+
+async def read_file(file: Js) -> bytes:
+    """Raises OSError for a folder, or a file that has gone."""
+    try:
+        content: bytes = (await file.arrayBuffer()).to_bytes()
+    except JsException as error:
+        raise OSError(error.name) from None
+    return content
+
+
 def listen(target: Js, kind: str, handler: Callable[[Js], object], **options: bool) -> None:
     """For the life of the page: the proxy is never freed, so never call this per item."""
     target.addEventListener(kind, create_proxy(handler), **options)

@@ -1,6 +1,10 @@
-"""Brings the DOM in line with a tree of nodes, touching only what differs."""
+"""Brings the DOM in line with a tree of nodes, touching only what differs.
 
-from collections.abc import Callable, Sequence
+Inside markup, an element with `data-item` is matched by that key and not by its position. One with
+`data-opaque` belongs to a library or a frame, and is left alone while that attribute is the same.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
 
 import js
 
@@ -8,6 +12,7 @@ from booth.browser.platform.bridge import Js
 from booth.markup import Box, Node, to_html
 
 _TEXT_NODE = 3
+_KEYED = ":scope > :is([data-item], [data-opaque])"
 
 
 class Mount:
@@ -27,6 +32,10 @@ class Mount:
         else:
             _patch_children(self.element, self._nodes, nodes)
         self._nodes = nodes
+
+    def clear(self) -> None:
+        if self._nodes is not None:  # until then, it holds what the loader put there
+            self.show(())
 
     def draw(self, source: object, view: Callable[[], Sequence[Node]]) -> None:
         """Does nothing while `source` equals the last one."""
@@ -55,18 +64,20 @@ def _patch_children(parent: Js, old: Sequence[Node], new: Sequence[Node]) -> Non
         parent.insertAdjacentHTML("beforeend", to_html(new[at:]))
 
 
-def _slots(nodes: Sequence[Node]) -> list[tuple[str, int]]:
+def _numbered(keys: Iterable[str]) -> list[tuple[str, int]]:
+    """Each key with how often it has come, so that equal keys are matched in order."""
     counts: dict[str, int] = {}
     slots = []
-    for key in map(_key, nodes):
+    for key in keys:
         counts[key] = counts.get(key, 0) + 1
         slots.append((key, counts[key]))
     return slots
 
 
 def _rearrange(parent: Js, start: int, old: Sequence[Node], new: Sequence[Node]) -> None:
-    children, wanted = parent.children, _slots(new)
-    held = {slot: (children.item(start + at), old[at]) for at, slot in enumerate(_slots(old))}
+    children, wanted = parent.children, _numbered(map(_key, new))
+    slots = _numbered(map(_key, old))
+    held = {slot: (children.item(start + at), old[at]) for at, slot in enumerate(slots)}
     for slot in held.keys() - wanted:
         held.pop(slot)[0].remove()
     cursor = children.item(start)
@@ -82,17 +93,24 @@ def _rearrange(parent: Js, start: int, old: Sequence[Node], new: Sequence[Node])
         if element == cursor:
             cursor = element.nextElementSibling
         else:
-            cursor.before(element)
+            _move(parent, element, cursor)
         if was != node:
             _patch(element, was, node)
     if fresh:
         parent.insertAdjacentHTML("beforeend", to_html(fresh))
 
 
+def _move(parent: Js, element: Js, before: Js) -> None:
+    if hasattr(parent, "moveBefore") and element.isConnected:  # keeps the focus, and any frame
+        parent.moveBefore(element, before)
+    else:
+        parent.insertBefore(element, before)
+
+
 def _patch(element: Js, old: Node, new: Node) -> None:
     if isinstance(old, Box) and isinstance(new, Box) and old.tag == new.tag:
         if old.attributes != new.attributes:
-            _copy_attributes(element, _parse(to_html(new._replace(children=()))))
+            _copy_attributes(element, parse_html(to_html(new._replace(children=()))))
         _patch_children(element, old.children, new.children)
         return
     before, after = to_html(old), to_html(new)
@@ -102,10 +120,11 @@ def _patch(element: Js, old: Node, new: Node) -> None:
         element.insertAdjacentHTML("beforeend", after[end : -len(closing)])
         element.normalize()
     else:
-        _morph(element, _parse(after))
+        _morph(element, parse_html(after))
 
 
-def _parse(html: str) -> Js:
+def parse_html(html: str) -> Js:
+    """Its first node, which is inert: nothing in it loads."""
     template = js.document.createElement("template")
     template.innerHTML = html
     return template.content.firstChild
@@ -121,8 +140,13 @@ def _morph(old: Js, new: Js) -> None:
             old.appendData(after[len(before) :])
         else:
             old.data = after
+    elif (owner := old.getAttribute("data-opaque")) or new.hasAttribute("data-opaque"):
+        if owner != new.getAttribute("data-opaque"):
+            old.replaceWith(new)
     else:
         _copy_attributes(old, new)
+        if new.querySelector(_KEYED):
+            _align_keyed(old, new)
         mine, theirs = old.firstChild, new.firstChild
         while mine and theirs:
             next_mine, next_theirs = mine.nextSibling, theirs.nextSibling
@@ -135,6 +159,29 @@ def _morph(old: Js, new: Js) -> None:
         while theirs:
             theirs, added = theirs.nextSibling, theirs
             old.append(added)
+
+
+def _align_keyed(old: Js, new: Js) -> None:
+    """Puts each of the old children where the new child with its key stands."""
+    mine, wanted = [*old.childNodes], _numbered([*map(_mark, new.childNodes)])
+    held = dict(zip(_numbered([*map(_mark, mine)]), mine, strict=True))
+    for slot in held.keys() - wanted:
+        held.pop(slot).remove()
+    cursor = old.firstChild
+    for slot in wanted:
+        if slot not in held:
+            old.insertBefore(js.document.createComment(""), cursor)  # the morph replaces it
+        elif held[slot] == cursor:
+            cursor = cursor.nextSibling
+        else:
+            _move(old, held[slot], cursor)
+
+
+def _mark(node: Js) -> str:
+    is_element = hasattr(node, "getAttribute")
+    return (
+        is_element and (node.getAttribute("data-item") or node.getAttribute("data-opaque"))
+    ) or ""
 
 
 def _copy_attributes(old: Js, new: Js) -> None:

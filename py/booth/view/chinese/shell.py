@@ -10,6 +10,7 @@ CHINESE = {
     "Attach files": "添加附件",
     "Chat": "对话",
     "Choose a JSON export from Booth.": "请选择由 Booth 导出的 JSON 文件。",
+    "Commands": "命令",
     "Close": "关闭",
     "Connect": "连接",
     "Connect to an agent": "连接智能体",

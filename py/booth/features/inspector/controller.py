@@ -2,21 +2,25 @@
 
 import asyncio
 from time import perf_counter, time
-from typing import TYPE_CHECKING
 
-import js
-
-from booth.browser.platform.bridge import Js, by_id, spawn
+from booth.browser.platform.bridge import Js, by_id, clock_time, listen, spawn
+from booth.browser.shell.page import Page, Preview
 from booth.chat.plain_text import words_of
+from booth.features.inspector.view.drawer import (
+    PANEL,
+    VIEWS,
+    Drawer,
+    banner,
+    before_anything,
+    drawer,
+)
+from booth.inspection.masking import masked_text
 from booth.inspection.study import Study
 from booth.inspection.tapes import Recorder, Tape
 from booth.inspection.trace import as_it_looked
 from booth.markup import Box, Node
-from booth.view.inspector.drawer import PANEL, VIEWS, Drawer, banner, drawer
 
-if TYPE_CHECKING:
-    from booth.browser.page import Page
-
+SELECTED = "#panel .row[aria-current]"
 SLICE = 0.02  # seconds of decoding at a time
 REDRAW_EVERY = 0.2  # seconds, while events keep coming
 PLAY_PACE = 0.06  # seconds between two steps
@@ -39,30 +43,27 @@ class Inspector:
         self._content: tuple[object, tuple[Node | None, ...]] | None = None
         self._has_drawn = False
         page.network.taps.append(self._recorder)
-        page.panels[PANEL] = self
+        listen(by_id("panel"), "keydown", self._on_key)
 
     @property
     def position(self) -> int | None:
         """The page drops a preview by itself, when another thread is opened."""
         return self._position if self._page.preview else None
 
-    def __call__(self) -> Box:
+    def draw(self) -> Box:
         if not self._drawn or self._drawn[0] != self.position:
             runs = [(tape.name, _label(tape)) for tape in self._tapes()]
             shown = Drawer(runs, self.study, self.view, self.position, bool(self._player))
-            self._drawn = self.position, drawer(shown, self._draw_view(), self._page.scene.t)
+            self._drawn = self.position, drawer(shown, self._draw_view(), self._page.t)
             self._has_drawn = True
         return self._drawn[1]
 
-    def banner(self) -> Box | None:
-        study, position = self.study, self.position
-        return (
-            banner(study, position, self._page.scene.t) if study and position is not None else None
-        )
-
     def before_paint(self) -> None:
         """Follows the panel, which any button may have opened or closed."""
-        is_open = self._page.panel == PANEL
+        page = self._page
+        if page.preview and self.study:  # the run that it counts may still be growing
+            page.preview = page.preview._replace(banner=banner(self.study, self._position, page.t))
+        is_open = page.shell.panel == PANEL
         if is_open == self._is_open:
             return
         self._is_open = is_open
@@ -97,7 +98,8 @@ class Inspector:
             self._open(tape)
 
     async def play_capture(self, tape: Tape) -> None:
-        self._page.panel, self._capture, self.view = PANEL, tape, "events"
+        self._capture, self.view = tape, "events"
+        self._page.change(panel=PANEL)
         self.before_paint()
         self._open(tape)
         self.travel(0)
@@ -116,9 +118,7 @@ class Inspector:
 
     def go_live(self) -> None:
         self._stop_playing()
-        if self._page.preview:
-            self._page.preview = None
-            self._page.painter.start_over()
+        self._page.show_preview(None)
         self.changed()
 
     def toggle_playing(self) -> None:
@@ -127,6 +127,23 @@ class Inspector:
         elif self.study:
             self._player = spawn(self._play(self.study))
         self.changed()
+
+    def select(self, number: int) -> None:
+        assert self.study
+        self.study.select(number)
+        if self.position is not None:
+            self.travel(number)
+        self.changed(scroll=True)
+        self._page.focus(SELECTED)
+
+    def _on_key(self, event: Js) -> None:
+        """The list of events is one stop for Tab, and the arrow keys move within it."""
+        step = {"ArrowUp": -1, "ArrowDown": 1}.get(getattr(event, "key", ""))
+        if step and self.study and event.target.matches(".inspector .row"):
+            event.preventDefault()
+            if not event.target.parentElement.querySelector("[aria-current]"):
+                self.study.selected = int(event.target.dataset.key)
+            self.select(self.study.neighbour(step))
 
     def _tapes(self) -> list[Tape]:
         """The newest first. The one on show stays, though the recorder may have let it go."""
@@ -179,7 +196,7 @@ class Inspector:
             looking = (study.search, study.selected) if self.view == "events" else ()
             source = source, pages, counts, study.has_more, len(study.search.numbers), looking
         if not self._content or self._content[0] != source:
-            self._content = source, VIEWS[self.view](study, self._page.scene.t)
+            self._content = source, VIEWS[self.view](study, self._page.t)
         return self._content[1]
 
     def _show(self, number: int) -> None:
@@ -190,11 +207,9 @@ class Inspector:
         is_over = number == len(trace.rows) and not study.tape.request and not trace.has_more
         thread = trace.outcome() if is_over else trace.thread_at(number)
         live = page.threads and page.threads.open.get(thread.id)
-        was_live = not page.preview
-        page.preview = as_it_looked(thread, live.thread if live else thread)
-        if was_live:
-            page.painter.start_over()
-        page.painter.go_to_end()
+        past = as_it_looked(thread, live.thread if live else thread)
+        page.show_preview(Preview(past, banner(study, number, page.t), before_anything(page.t)))
+        page.transcript.go_to_end()
         study.select(number)
         self.changed(scroll=True)
 
@@ -220,7 +235,7 @@ def _bring_into_view(row: Js) -> None:
     rows, height = row.closest(".rows"), row.offsetHeight
     lowest, highest = row.offsetTop + height - rows.clientHeight, row.offsetTop - height
     rows.scrollTop = min(max(rows.scrollTop, lowest), highest)
-    if row == js.document.activeElement:  # it was pressed, so make room for its details
+    if row.matches(":focus"):  # it was pressed, so make room for its details
         body = rows.closest(".body")
         body.scrollTop += rows.getBoundingClientRect().top - body.getBoundingClientRect().top
 
@@ -229,5 +244,6 @@ def _label(tape: Tape) -> str:
     if not tape.request:
         return tape.name
     asked = tape.start.timeline.entry(tape.start.turn)
-    clock = js.Date.new(tape.began * 1000).toTimeString()[:8]
-    return f"{clock} · {words_of(asked)[:60]}" if asked else str(clock)
+    clock = clock_time(tape.began)
+    said = masked_text(words_of(asked)[:4096], tape.request)[:60] if asked else ""
+    return f"{clock} · {said}" if said else clock

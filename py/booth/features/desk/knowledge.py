@@ -1,26 +1,21 @@
 """The knowledge base page: its requests, and what they left on screen."""
 
-import asyncio
 from contextlib import suppress
-from typing import TYPE_CHECKING
 from urllib.parse import quote
 
-import js
 from pydantic import TypeAdapter
-from pyodide.ffi import create_proxy
 
-from booth.browser.commands import command, value_of
 from booth.browser.net.requests import Client, RequestFailed, accepted, understood
 from booth.browser.platform import bridge
 from booth.browser.platform.bridge import Js
+from booth.browser.platform.forms import value_of
+from booth.browser.platform.upload import post_file
+from booth.browser.shell.page import FEATURES, Page
 from booth.chat import problems
 from booth.chat.problems import Problem
 from booth.features.desk.knowledge_view import KINDS, KnowledgeState, Upload, knowledge_page
 from booth.markup import Node
 from booth.wire import simple
-
-if TYPE_CHECKING:
-    from booth.browser.page import Page
 
 MAX_UPLOAD = 50 * 2**20
 
@@ -38,6 +33,7 @@ class Knowledge:
         self._page = page
         self._state = KnowledgeState()
         self._samples: list[dict[str, str]] = []
+        self._drawn: tuple[object, tuple[Node, ...]] = None, ()
 
     @property
     def _client(self) -> Client:
@@ -45,12 +41,14 @@ class Knowledge:
         return self._page.threads.client()
 
     def draw(self) -> tuple[Node, ...]:
-        return knowledge_page(self._state, self._page.scene)
+        scene = self._page.scene
+        if self._drawn[0] != (source := (self._state, scene.revision)):
+            self._drawn = source, knowledge_page(self._state, scene)
+        return self._drawn[1]
 
     def _set(self, **changes: object) -> None:
         self._state = self._state._replace(**changes)  # type: ignore[arg-type]
-        if self._page.route.page == "kb":
-            self._page.redraw()
+        self._page.repaint()
 
     async def refresh(self) -> None:
         """Raises RequestFailed."""
@@ -86,9 +84,7 @@ class Knowledge:
                 await self.open()
 
     async def upload_samples(self) -> None:
-        await self.upload(
-            [js.File.new(js.Array.of(s["text"]), s["fileName"]) for s in self._samples]
-        )
+        await self.upload([bridge.text_file(s["fileName"], s["text"]) for s in self._samples])
 
     async def delete(self, name: str) -> None:
         try:
@@ -119,56 +115,47 @@ class Knowledge:
         self._set(uploads=tuple(uploads.values()))
 
     async def _post(self, file: Js, upload: Upload) -> str:
-        """With XMLHttpRequest, since `fetch` does not report an upload's progress."""
-        client, request, form = self._client, js.XMLHttpRequest.new(), js.FormData.new()
-        form.append("file", file)
-        request.open("POST", f"{client.endpoint.desk}kb/ingest")
-        for name, value in (await client.headers()).items():
-            request.setRequestHeader(name, value)
-        ended = asyncio.Event()
-        on_end = create_proxy(lambda _: ended.set())
-        on_progress = create_proxy(
-            lambda event: self._show(upload._replace(sent=event.loaded / max(event.total, 1)))
+        client = self._client
+        status, text = await post_file(
+            f"{client.endpoint.desk}kb/ingest",
+            await client.headers(),
+            file,
+            lambda sent: self._show(upload._replace(sent=sent)),
         )
-        request.onloadend, request.upload.onprogress = on_end, on_progress
-        request.send(form)
-        await ended.wait()
-        on_end.destroy()
-        on_progress.destroy()
-        if not request.status:
+        if not status:
             cause, detail = client.why_unreachable()
             raise RequestFailed(problems.FAILED[cause]._replace(said=detail))
-        return accepted(request.status, request.responseText)
+        return accepted(status, text)
 
 
-@command("upload")
+@FEATURES.handler("upload")
 def choose_documents(page: Page, _: Js) -> None:
     bridge.choose_files("upload-files", ",".join(KINDS), multiple=True)
 
 
-@command("upload-files")
+@FEATURES.handler("upload-files")
 async def upload_files(page: Page, files: list[Js]) -> None:
-    await page.knowledge.upload(files)
+    await page.part(Knowledge).upload(files)
 
 
-@command("upload-samples")
+@FEATURES.handler("upload-samples")
 async def upload_samples(page: Page, _: Js) -> None:
-    await page.knowledge.upload_samples()
+    await page.part(Knowledge).upload_samples()
 
 
-@command("confirm-deletion")
+@FEATURES.handler("confirm-deletion")
 def confirm_deletion(page: Page, button: Js) -> None:
-    page.knowledge.confirm_deletion(button.dataset.key)
-    page.painter.focus(".documents .danger" if button.dataset.key else "[data-action=upload]")
+    page.part(Knowledge).confirm_deletion(button.dataset.key)
+    page.focus(".documents .danger" if button.dataset.key else "[data-action=upload]")
 
 
-@command("delete-document")
+@FEATURES.handler("delete-document")
 async def delete_document(page: Page, button: Js) -> None:
-    await page.knowledge.delete(button.dataset.key)
-    page.painter.focus("[data-action=upload]")
+    await page.part(Knowledge).delete(button.dataset.key)
+    page.focus("[data-action=upload]")
 
 
-@command("ask")
+@FEATURES.handler("ask")
 async def ask(page: Page, form: Js) -> None:
     if question := value_of(form, "question").strip():
-        await page.knowledge.ask(question)
+        await page.part(Knowledge).ask(question)

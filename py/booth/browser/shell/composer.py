@@ -7,9 +7,8 @@ from collections.abc import Callable
 from contextlib import suppress
 
 import js
-from pyodide.ffi import JsException
 
-from booth.browser.platform.bridge import Js, by_id, later, listen, new_id, spawn
+from booth.browser.platform.bridge import Js, by_id, later, listen, new_id, read_file, spawn
 from booth.browser.store.database import Change, Database, StorageFailed
 from booth.chat.items import Entry
 from booth.chat.problems import Problem
@@ -63,8 +62,8 @@ class Composer:
         if self._attached(thread) + file.size > MAX_ATTACHED:
             return TOO_MUCH._replace(said=file.name)
         try:
-            data = b64encode((await file.arrayBuffer()).to_bytes()).decode()
-        except JsException:  # a folder, or a file that has gone
+            data = b64encode(await read_file(file)).decode()
+        except OSError:
             data = ""
         if not data:
             return UNREADABLE._replace(said=file.name)

@@ -5,30 +5,28 @@ from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from booth.app.functions import Chat, Function, copied, with_changes
-from booth.browser.composer import message_of
+from booth.app.chat import Chat, ThreadChat
+from booth.app.functions import Function
+from booth.app.values import copied, with_changes
 from booth.browser.platform.bridge import now
 from booth.browser.session.conversation import Conversation
+from booth.browser.shell.composer import message_of
 from booth.chat import actions
-from booth.chat.thread import Thread
 from booth.wire.jsontext import dump_json
 
 LOOK_EVERY = 0.03  # seconds
 
 
-def chat_of(thread: Thread) -> Chat:
-    return Chat(copied({} if thread.state is None else thread.state), thread.id)
-
-
 class _Loan:
     def __init__(self, conversation: Conversation) -> None:
         self._conversation = conversation
-        self.chat = chat_of(conversation.thread)
+        self.chat = ThreadChat(conversation.thread)
         self._before = copied(self.chat.state)
 
     def catch_up(self) -> None:
         """With what the agent changed while a slow function held the chat."""
-        current = chat_of(self._conversation.thread).state
+        self.chat.follow(self._conversation.thread)
+        current = ThreadChat(self._conversation.thread).state
         if current != self._before:
             self.chat.state = with_changes(current, self._before, copied(self.chat.state))
             self._before = copied(current)

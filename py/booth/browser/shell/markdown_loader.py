@@ -16,7 +16,7 @@ HEAD_START = 0.1  # seconds that text gets before highlighting competes with it
 RETRY_AFTER = 30
 
 
-class Lazy:
+class MarkdownLoader:
     def __init__(
         self, settings: Settings, on_ready: Callable[[], None], is_behind: Callable[[], bool]
     ) -> None:

@@ -2,11 +2,18 @@
 
 import json
 
+from booth.features.inspector.view.parts import (
+    changes_list,
+    clipped,
+    empty,
+    event_link,
+    long_text,
+    pager,
+)
 from booth.inspection.study import Study
 from booth.inspection.timing import Span
 from booth.markup import Box, Markup, Node, box, h
 from booth.view.controls import button
-from booth.view.inspector.parts import changes_list, clipped, empty, event_link, long_text, pager
 from booth.view.values import pretty
 from booth.view.words import Words
 

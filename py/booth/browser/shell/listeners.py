@@ -2,13 +2,14 @@
 
 import js
 
-from booth.browser.commands import COMMANDS, run_command
-from booth.browser.page import Page
-from booth.browser.platform.bridge import Js, by_id, is_composing, listen, spawn
-from booth.browser.routes import Route
+from booth.browser.platform.bridge import Js, by_id, is_composing, is_narrow, keyed, listen, spawn
+from booth.browser.shell import navigation
+from booth.browser.shell.page import FEATURES, Page
+from booth.shell.routes import Route
 
-# Pressing one of these puts another button under the pointer: Stop for Send, or the next Allow.
-_NOT_TWICE = ".send, .question .buttons button, .queued button, .prompts button, .ending button"
+# A second click would run an app's action twice, or land on the button that replaced the first.
+_NOT_TWICE = """.send, .question .buttons button, .queued button, .prompts button, .ending button,
+    [data-function], [data-label], .toast button"""
 
 
 class Listeners:
@@ -19,6 +20,8 @@ class Listeners:
             ("submit", self._on_submit),
             ("keydown", self._on_key),
             ("change", self._on_change),
+            ("input", self._on_input),
+            ("focusin", self._on_focus_in),
             ("paste", self._on_paste),
             ("dragover", self._on_drag),
             ("dragleave", self._on_drag),
@@ -26,43 +29,53 @@ class Listeners:
             ("visibilitychange", self._on_visibility),
         ):
             listen(js.document, kind, handler)
-        for region in ("sidebar", "panel"):
-            listen(by_id(region), "input", self._on_input)
         listen(js.window, "pagehide", self._save_all)
         listen(js.window, "online", page.network.nudge)
-        listen(js.window, "hashchange", lambda _: spawn(page.go(Route.of(js.location.hash), True)))
+        listen(js.window, "hashchange", lambda _: spawn(self._follow_address()))
         listen(js.visualViewport, "resize", _fit_above_keyboard)
 
+    async def _follow_address(self) -> None:
+        page = self._page
+        await navigation.go(page, Route.of(js.location.hash), replace=True)
+        if js.matchMedia("(hover: hover)").matches:  # on a phone, the keyboard would come up
+            page.focus("#message")
+
     def _on_click(self, event: Js) -> None:
-        page, pressed = self._page, event.target.closest("[data-action]")
-        if page.menu and not event.target.closest(".menu, [data-action=menu]"):
-            page.menu = ""
-            page.repaint()
-        if event.detail > 1 and event.target.closest(_NOT_TWICE):
+        page, target = self._page, event.target
+        if page.shell.menu and not target.closest(".menu, [data-action=menu]"):
+            page.change(menu="")
+        if page.shell.renaming and not target.closest(".thread form"):
+            self._save_title()
+        if event.detail > 1 and target.closest(_NOT_TWICE) and target.closest("button"):
             event.preventDefault()
-        elif (
-            event.target.id == "app" and page.is_sidebar_toggled
-        ):  # the shade beside it, on a phone
-            run_command("sidebar", page, event.target)
-        elif pressed:
+        elif target.id == "app" and page.shell.is_sidebar_toggled:  # the shade, on a phone
+            page.handle("sidebar", target)
+        elif pressed := target.closest("[data-action]"):
             event.preventDefault()  # a button may stand inside a link
-            run_command(pressed.dataset.action, page, pressed)
-        elif event.target.id == "composer":
+            page.handle(pressed.dataset.action, pressed)
+        elif target.id == "composer":
             page.composer.field.focus()
-        elif (link := event.target.closest("#sidebar a")) and link.hash == js.location.hash:
-            page.is_sidebar_toggled &= js.innerWidth > 900
-            page.repaint()
+        elif (link := target.closest("#sidebar a")) and link.hash == js.location.hash:
+            page.update(page.shell.at(page.shell.route, is_narrow()))
 
     def _on_submit(self, event: Js) -> None:
         event.preventDefault()
         if name := event.target.getAttribute("data-submit"):
-            run_command(name, self._page, event.target)
+            self._page.handle(name, event.submitter or event.target)
+
+    def _on_focus_in(self, event: Js) -> None:
+        if self._page.shell.renaming and not event.target.closest(".thread form"):
+            self._save_title()
+
+    def _save_title(self) -> None:
+        if form := js.document.querySelector(".thread form"):
+            self._page.handle("save-title", form)
 
     def _on_key(self, event: Js) -> None:
         key = getattr(event, "key", "")  # autofill sends key events with no key
         if key not in ("Enter", "Escape", "Home", "End"):
             return
-        target, painter = event.target, self._page.painter
+        target, page = event.target, self._page
         if is_composing(event):
             if key == "Enter" and not event.isComposing:
                 event.preventDefault()  # Safari would submit the form with it
@@ -73,30 +86,35 @@ class Listeners:
             self._escape(target)
         elif key in ("Home", "End") and target.id == "scroller":
             event.preventDefault()
-            (painter.go_to_start if key == "Home" else painter.go_to_end)()
+            if key == "Home":
+                page.transcript.go_to_start(page.thread)
+            else:
+                page.transcript.go_to_end()
 
     def _escape(self, target: Js) -> None:
-        page = self._page
-        if page.menu or page.renaming:
-            name, page.menu, page.renaming = page.menu or page.renaming, "", ""
-            page.painter.focus(f'[data-action=menu][data-key="{js.CSS.escape(name)}"]')
-        elif page.scene.editing:
-            run_command("cancel-edit", page, target)
-        elif page.is_sidebar_toggled and js.innerWidth <= 900:
-            run_command("sidebar", page, target)
+        page, shell = self._page, self._page.shell
+        if shell.menu or shell.renaming:
+            page.change(menu="", renaming="")
+            page.focus(keyed("menu", shell.menu or shell.renaming))
+        elif target.closest(".editor"):
+            page.handle("cancel-edit", target)
+        elif shell.typed_command is not None:
+            page.change(typed_command=None)
+        elif shell.is_sidebar_toggled and is_narrow():
+            page.handle("sidebar", target)
         elif panel := target.closest("#panel"):
-            run_command("panel", page, panel.querySelector("[data-action=panel]"))
+            page.handle("panel", panel.querySelector("[data-action=panel]"))
 
     def _on_input(self, event: Js) -> None:
         if name := event.target.getAttribute("data-input"):
-            run_command(name, self._page, event.target)
+            self._page.handle(name, event.target)
 
     def _on_change(self, event: Js) -> None:
         target = event.target
         if target.id == "picker":
             self._take_files(target.dataset.purpose, target.files)
         elif name := target.getAttribute("data-change"):
-            run_command(name, self._page, target)
+            self._page.handle(name, target)
 
     def _on_paste(self, event: Js) -> None:
         data = event.clipboardData
@@ -117,13 +135,12 @@ class Listeners:
             self._take_files("attach-files", event.dataTransfer.files)
 
     def _take_files(self, purpose: str, chosen: Js) -> None:
-        page, files = self._page, list(chosen)
-        if purpose == "attach-files" and page.route.page == "kb":
-            purpose = "upload-files"
-        elif purpose == "attach-files" and files and files[0].name.lower().endswith(".sse"):
-            purpose = "play-capture"
-        if files and purpose in COMMANDS:
-            run_command(purpose, page, files)
+        if not (files := list(chosen)):
+            return
+        if purpose == "attach-files":
+            claims = (claim(self._page, files) for claim in FEATURES.file_takers)
+            purpose = next(filter(None, claims), purpose)
+        self._page.handle(purpose, files)
 
     def _on_visibility(self, event: Js) -> None:
         if js.document.hidden:

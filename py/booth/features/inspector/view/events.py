@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 
+from booth.features.inspector.view.parts import changes_list, clipped, empty, long_text, pager
 from booth.inspection.rows import Mark, Row
 from booth.inspection.search import MARKED
 from booth.inspection.study import PAGE_SIZES, Study
@@ -9,7 +10,6 @@ from booth.inspection.tapes import Tape
 from booth.inspection.trace import STATE_KINDS, frame_text
 from booth.markup import Box, Markup, Node, box, h
 from booth.view.controls import button
-from booth.view.inspector.parts import changes_list, clipped, empty, long_text, pager
 from booth.view.values import pretty
 from booth.view.words import Words
 from booth.wire.tolerance import JsonObject

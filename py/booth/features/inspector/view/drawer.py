@@ -3,14 +3,13 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from booth.features.inspector.view.events import events_view
+from booth.features.inspector.view.parts import clipped, empty, event_link, stepper
+from booth.features.inspector.view.sheets import request_view, state_view, timeline_view
 from booth.inspection.study import Study
 from booth.inspection.tapes import MAX_KEPT
 from booth.markup import Box, Node, box, h
-from booth.view import chrome
 from booth.view.controls import button, icon_button, notice
-from booth.view.inspector.events import events_view
-from booth.view.inspector.parts import clipped, empty, event_link, stepper
-from booth.view.inspector.sheets import request_view, state_view, timeline_view
 from booth.view.words import Words
 
 PANEL = "inspector"
@@ -30,18 +29,12 @@ class Drawer(NamedTuple):
     is_playing: bool
 
 
-def opener(is_open: bool, t: Words) -> Box:
-    expanded = str(is_open).lower()
-    press = icon_button(PANEL, t("Inspector"), "panel", data_key=PANEL, aria_expanded=expanded)
-    return box("span", PANEL, press)
-
-
 def drawer(shown: Drawer, content: Sequence[Node | None], t: Words) -> Box:
     """`content` is what one of `VIEWS` drew."""
     if not (study := shown.study):
         about = t("Send a message to see its stream here, or drop an .sse capture on the page.")
         choose = h("div", button(t("Open a capture"), "inspect-open", "i-upload"), class_="center")
-        return chrome.panel(PANEL, t("Inspector"), t, box("div", "none", empty(about), choose))
+        return box("div", "none", empty(about), choose)
     options = (h("option", label, value=name) for name, label in shown.runs)
     name = study.tape.name
     runs = box(
@@ -57,7 +50,7 @@ def drawer(shown: Drawer, content: Sequence[Node | None], t: Words) -> Box:
         button(label, "inspect-view", data_key=view, aria_pressed=str(view == shown.view).lower())
         for view, label in zip(VIEWS, labels, strict=True)
     )
-    body = box(
+    return box(
         "div",
         "body",
         runs,
@@ -67,7 +60,6 @@ def drawer(shown: Drawer, content: Sequence[Node | None], t: Words) -> Box:
         box("div", shown.view, *content, class_="view", aria_busy=study.has_more and "true"),
         class_="body",
     )
-    return chrome.panel(PANEL, t("Inspector"), t, body)
 
 
 def _slider(shown: Drawer, total: int, t: Words) -> Box:

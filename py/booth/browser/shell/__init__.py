@@ -1,0 +1,1 @@
+"""The page around the conversation: its frame loop, its listeners and its built-in controls."""

@@ -1,0 +1,40 @@
+"""The registered cards and tools, as the single objects that the view and a run expect."""
+
+from typing import Any
+
+from booth.chat.items import Call
+from booth.chat.thread import Offer, Thread
+from booth.markup import Markup
+from booth.shell.registry import Registry, Subject
+
+
+class Extensions[P]:
+    def __init__(self, registry: Registry[P], page: P) -> None:
+        self._registry, self._page = registry, page
+
+    def knows(self, subject: Subject) -> bool:
+        return bool(self._registry.card_for(subject))
+
+    def draw(self, subject: Subject) -> Markup:
+        card = self._registry.card_for(subject)
+        return card.draw(self._page, subject) if card else Markup()
+
+    def offer(self, thread: Thread) -> Offer:
+        merged: Any = {}
+        for tools in self._registry.tools:
+            offered: Any = tools.offer(thread)
+            for name, entries in offered.items():
+                merged[name] = [*merged.get(name, ()), *entries]
+        offer: Offer = merged
+        return offer
+
+    async def headers(self) -> dict[str, str]:
+        sources = [await source() for source in self._registry.headers]
+        return {name: value for headers in sources for name, value in headers.items()}
+
+    async def run_tool(self, call: Call, thread_id: str) -> tuple[str, str]:
+        for tools in self._registry.tools:
+            if tools.has(call.name):
+                return await tools.run(call, thread_id)
+        gone = f"The page no longer has the tool {call.name}."  # since it was offered
+        return gone, gone

@@ -1,0 +1,1 @@
+"""What is on screen besides the thread, and how features add to it. No DOM is touched here."""
