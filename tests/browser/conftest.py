@@ -1,3 +1,4 @@
+import textwrap
 from urllib.parse import urlencode
 
 import pytest
@@ -9,6 +10,15 @@ from support.servers import BoothProcess
 
 PATIENCE = 30_000  # ms; the machine may be busy with other tests
 expect.set_options(timeout=PATIENCE)
+
+APP_HEAD = """\
+import asyncio
+from functools import partial
+import js
+from pydantic import BaseModel
+from booth.app import App, Chat, Markup, ToolCall, ToolError, h
+app = App()
+"""
 
 
 @pytest.fixture(scope="session")
@@ -59,3 +69,23 @@ def visit(browser, booth):
 def chat(visit, puppet):
     """The page, talking directly to the puppet."""
     return visit(agent=puppet.url)
+
+
+@pytest.fixture(scope="session")
+def app_site(tmp_path_factory):
+    file = tmp_path_factory.mktemp("app") / "my_app.py"
+    file.touch()
+    with BoothProcess("--app", file) as server:
+        server.file = file
+        yield server
+
+
+@pytest.fixture
+def open_app(app_site, visit, puppet):
+    """Opens the page with this source as its `--app` file."""
+
+    def open_with(source, head=APP_HEAD, **options):
+        app_site.file.write_text(head + textwrap.dedent(source), "utf-8")
+        return visit(f"{app_site.url}/", **{"agent": puppet.url, **options})
+
+    return open_with

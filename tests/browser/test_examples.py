@@ -11,6 +11,7 @@ import httpx
 from playwright.sync_api import expect
 
 from booth.testing.servers import serve_asgi
+from support import programs
 from support.listings import listings
 
 EXAMPLES = Path(__file__).parents[2] / "docs/examples"
@@ -52,6 +53,7 @@ def browser():
 
 
 def pytest_in(folder):
+    programs.chromium()  # sets BOOTH_CHROMIUM for the child
     command = sys.executable, "-m", "pytest", "-q", "-p", "booth.testing.plugin"
     paths = [str(Path(__file__).parents[1]), *filter(None, [os.environ.get("PYTHONPATH")])]
     env = {**os.environ, "PYTHONPATH": os.pathsep.join(paths)}

@@ -1,22 +1,12 @@
 """The user's Python, in the page."""
 
 import json
-import textwrap
 
 import pytest
 from playwright.sync_api import expect
 
 from support.puppet import FINISHED, STARTED, called, returned, said, sse
-from support.servers import BoothProcess
 
-HEAD = """\
-import asyncio
-from functools import partial
-import js
-from pydantic import BaseModel
-from booth.app import App, Chat, Markup, ToolCall, ToolError, h
-app = App()
-"""
 # The tool counts its runs where all tabs and reloads see them, and ends when the test says so.
 SLOW_TOOL = """
 @app.tool
@@ -27,24 +17,6 @@ async def slow(chat: Chat):
     chat.state["by"] = "slow"
     return "finished"
 """
-
-
-@pytest.fixture(scope="module")
-def site(tmp_path_factory):
-    file = tmp_path_factory.mktemp("app") / "my_app.py"
-    file.touch()
-    with BoothProcess("--app", file) as server:
-        server.file = file
-        yield server
-
-
-@pytest.fixture
-def open_app(site, visit, puppet):
-    def open_with(source, head=HEAD, **options):
-        site.file.write_text(head + textwrap.dedent(source), "utf-8")
-        return visit(f"{site.url}/", **{"agent": puppet.url, **options})
-
-    return open_with
 
 
 def results(request):

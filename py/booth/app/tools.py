@@ -83,14 +83,15 @@ class Action(Validated):
         """`fields` are a form's. An empty text leaves its parameter at any default."""
         arguments: JsonObject = {}
         for name, parameter in self.parameters.items():
-            if (values := fields.get(name)) is None:
+            is_optional = parameter.default is not parameter.empty
+            if is_optional and name not in fields:
                 continue
-            kinds = _kinds_of(self.hints.get(name))
+            values, kinds = fields.get(name, []), _kinds_of(self.hints.get(name))
             if kinds & {list, set, frozenset, tuple, Sequence}:
                 arguments[name] = values
             elif not values and bool in kinds:  # a box that is not ticked
                 arguments[name] = False
-            elif values and (values[-1] or parameter.default is parameter.empty):
+            elif values and (values[-1] or not is_optional):
                 arguments[name] = values[-1]
         await self.finish(chat, **self.validate(as_json(arguments | bound)))
 

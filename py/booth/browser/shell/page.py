@@ -64,7 +64,7 @@ class Page:
         self.transcript = TranscriptPane(self.scene, self.repaint)
         self.composer, self.typing = Composer(self.repaint), TypingKeeper(by_id("app"))
 
-        self.on_index_change: Callable[[], None] = self.repaint
+        self.is_list_stale = True  # the sidebar's
         self.after_next_paint: list[Callable[[], object]] = []
         self._parts: dict[object, Any] = {}
         is_debugging = {"1": True, "0": False}.get(agents.option("debug"), settings.get("debug"))
@@ -194,6 +194,10 @@ class Page:
             self.show(self.current)
         self.act(actions.Sent(message, now()))
         self.transcript.go_to_end()
+
+    def on_index_change(self) -> None:
+        self.is_list_stale = True
+        self.repaint()
 
     def on_thread_change(self) -> None:
         """A new conversation gets its address once it is stored."""

@@ -15,16 +15,14 @@ SEARCH_AGAIN_AFTER = 0.3  # seconds, since threads change in bursts
 class ThreadList:
     def __init__(self, page: Page) -> None:
         self._page = page
-        self._is_stale = True
         self._is_search_due = False
-        page.on_index_change = self._on_change
 
     def refresh(self) -> None:
         """Before a paint, so that a hundred changes cost one sort."""
         page = self._page
-        if not self._is_stale or not page.threads:
+        if not page.is_list_stale or not page.threads:
             return
-        self._is_stale, midnight = False, js.Date.new().setHours(0, 0, 0, 0) / 1000
+        page.is_list_stale, midnight = False, js.Date.new().setHours(0, 0, 0, 0) / 1000
         threads = tuple(
             Listed(
                 each.id,
@@ -36,19 +34,15 @@ class ThreadList:
             for each in page.threads.index.listed(page.line)
         )
         page.shell = page.shell._replace(threads=threads)
+        if page.shell.query and not self._is_search_due:
+            self._is_search_due = True
+            spawn(self._search_again())
 
     async def search(self) -> None:
         page = self._page
         if page.threads and (query := page.shell.query):
             found = await page.threads.index.search(query)
             page.update(page.shell.with_found(query, found))
-
-    def _on_change(self) -> None:
-        self._is_stale = True
-        self._page.repaint()
-        if self._page.shell.query and not self._is_search_due:
-            self._is_search_due = True
-            spawn(self._search_again())
 
     async def _search_again(self) -> None:
         await asyncio.sleep(SEARCH_AGAIN_AFTER)
