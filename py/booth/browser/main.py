@@ -17,6 +17,7 @@ from booth.browser.shell.renderer import Renderer
 from booth.browser.shell.warm_up import warm_up
 from booth.chat.request import thread_json
 from booth.settings import SettingsError, parse_settings
+from booth.wire.dialects import UnknownDialect
 
 # Importing a module registers what it has. The build does that once, for the snapshot.
 __all__ = ["access_handlers", "chat_handlers", "sidebar_handlers", "start"]
@@ -36,6 +37,8 @@ async def _start() -> None:
         _take_over_from_loader(page)
     except SettingsError as error:
         js.booth.fail(f"settings.json: {error}")
+    except UnknownDialect as error:
+        js.booth.fail(str(error))
     except Exception:
         js.booth.fail(traceback.format_exc())
     else:
@@ -50,7 +53,8 @@ async def _open() -> Page:
     for hook in FEATURES.on_start:
         if work := hook(page):
             await work
-    page.endpoint = agents.chosen_endpoint(page.settings)
+    page.site_agents = agents.site_endpoints(page.settings)
+    page.linked_agent = agents.chosen_endpoint(page.settings)
     if page.endpoint and agents.is_trusted(page.endpoint):
         await navigation.enter(page)
     return page

@@ -9,13 +9,12 @@ from pydantic_core import from_json
 
 from booth.chat.events.ordering import is_epoch_ms
 from booth.chat.patch import diff
-from booth.chat.replay import decoder_for
+from booth.chat.request import run_input
 from booth.inspection.tapes import Tape
-from booth.wire.decode import AG_UI, Decoded, Decoder
+from booth.wire import dialects
+from booth.wire.decode import AG_UI, DONE, Decoded, Decoder
 from booth.wire.events import Event
 from booth.wire.sse import Frame, FrameTooLarge, SseParser
-from booth.wire.stream import Decode
-from booth.wire.translate import SIMPLE, Translator
 
 type Place = tuple[int, int]  # a chunk's index, and an offset in it
 type Mark = Literal["", "violation", "unknown", "fields", "warning", "repeat", "ignored"]
@@ -30,7 +29,7 @@ class Row(NamedTuple):
     end: Place
     at: float | None  # seconds into the run
     kind: str
-    events: list[Event]  # a frame of the simple dialect may stand for several
+    events: list[Event]  # a translated frame may stand for several
     mark: Mark = ""
     notes: tuple[str, ...] = ()  # why it is marked
     unknown: tuple[str, ...] = ()  # JSON Pointers of the fields that the protocol does not have
@@ -39,14 +38,18 @@ class Row(NamedTuple):
 class RowReader:
     def __init__(self, tape: Tape) -> None:
         self._tape = tape
-        self._parser = SseParser()
+        self._dialect = tape.dialect or dialects.recognize("".join(tape.chunks[:8]))
+        self._parser = self._new_parser()
         self._chunk = self._offset = 0
         self._start: Place = (0, 0)
         self._cursor = ""
         self._first_stamp = 0.0
         self._is_finished = False
-        self._decode = _decoding_of(tape)
-        self._decoder: Decoder[Any] = AG_UI if self._decode == AG_UI.decode else SIMPLE
+        run = dialects.RunContext(run_input(tape.start), tape.start.session_id)
+        self._decode, self._decoder = self._dialect.translator(run), self._dialect.frame_decoder
+
+    def _new_parser(self) -> SseParser:
+        return SseParser(data_fields=self._dialect.data_fields)
 
     @property
     def has_more(self) -> bool:
@@ -76,7 +79,7 @@ class RowReader:
         """Up to the next blank line, so that each frame's place in its chunk is known."""
         chunk, offset = self._chunk, self._offset
         if not offset and chunk in self._tape.connections:  # half a frame is sent again
-            self._parser, self._start = SseParser(), (chunk, 0)
+            self._parser, self._start = self._new_parser(), (chunk, 0)
             self._cursor = self._tape.connections[chunk]
         text = self._tape.chunks[chunk]
         blank = _FRAME_END.search(text, offset, offset + _PIECE)
@@ -86,18 +89,22 @@ class RowReader:
 
     def _close(self) -> list[Row]:
         self._is_finished = True
-        if not (frame := self._parser.close()):
-            return []
-        row = self._row(frame, (self._chunk - 1, len(self._tape.chunks[-1])))
-        is_half = row.mark == "violation" and row.notes[0].startswith("Invalid JSON")
-        return [row._replace(mark="ignored") if is_half else row]
+        rows, end = [], (self._chunk - 1, len("".join(self._tape.chunks[-1:])))
+        if frame := self._parser.close():
+            row = self._row(frame, end)
+            is_half = row.mark == "violation" and row.notes[0].startswith("Invalid JSON")
+            rows.append(row._replace(mark="ignored") if is_half else row)
+        if held := self._decode([DONE]).events:  # the dialect waited for the response's end
+            rows.append(Row(Frame(DONE), end, end, None, held[-1]["type"], held))
+        return rows
 
     def _row(self, frame: Frame, end: Place) -> Row:
         is_repeat = self._is_repeat(frame)
         decoded = Decoded[Event]() if is_repeat else self._decode((frame.data,))
         events, is_plain = decoded.events, self._decoder is AG_UI
-        kind = events[0]["type"] if events and is_plain else _kind_of(frame.data)
-        unknown = _unknown_fields(self._decoder, frame.data) if events else ()
+        translated = events[-1]["type"] if events else ""
+        kind = translated if events and is_plain else _kind_of(frame.data) or translated
+        unknown = _unknown_fields(self._decoder, frame.data) if events and self._decoder else ()
         mark: Mark = ""
         if decoded.fault:
             mark = "violation"
@@ -125,14 +132,6 @@ class RowReader:
             return None
         self._first_stamp = self._first_stamp or stamp
         return float(max(stamp - self._first_stamp, 0) / 1000)
-
-
-def _decoding_of(tape: Tape) -> Decode:
-    run_id = tape.start.active.id
-    if not tape.request:
-        return decoder_for(tape.chunks[0], run_id)
-    # Only the simple dialect asks with GET.
-    return AG_UI.decode if tape.request.body else Translator(run_id, tape.start.session_id).decode
 
 
 def _kind_of(data: str) -> str:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from booth.chat.replay import thread_for
 from booth.chat.thread import Thread
+from booth.wire.dialects import Dialect
 
 MAX_RUNS = 20
 MAX_KEPT = 32 * 2**20  # characters, in all the runs together
@@ -26,6 +27,7 @@ class Tape:
     def __init__(self, name: str, start: Thread, request: Request | None, began: float) -> None:
         self.name, self.request, self.began = name, request, began
         self.start = start.with_run(link="open")
+        self.dialect: Dialect | None = None  # a capture's is recognized from its text
         self.chunks: list[str] = []
         self.times: list[float] = []  # of each chunk, in seconds after the request
         self.connections = {0: start.active.cursor}  # by first chunk, the id that each resumed from
@@ -51,12 +53,20 @@ class Recorder:
         self._clock, self._on_change = clock, on_change
         self._size = 0
 
-    def requested(self, thread: Thread, url: str, headers: dict[str, str], body: str) -> None:
+    def requested(
+        self,
+        thread: Thread,
+        url: str,
+        headers: dict[str, str],
+        body: str,
+        dialect: Dialect | None = None,
+    ) -> None:
         run = thread.active
         if tape := self.tapes.get(run.id):
             tape.connections[len(tape.chunks)] = run.cursor
         else:
             tape = Tape(run.id, thread, Request(url, headers, body), self._clock())
+            tape.dialect = dialect
             self.tapes[run.id] = tape
             self._grow(tape, min(len(body), MAX_KEPT // 2))  # attachments leave room for an answer
         self._on_change()

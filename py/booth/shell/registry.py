@@ -69,6 +69,7 @@ class Registry[P]:
     pages: dict[str, Subpage[P]] = field(default_factory=dict)
     cards: list[Card[P]] = field(default_factory=list)  # a later one wins
     message_actions: list[Callable[[P, Entry], Content]] = field(default_factory=list)
+    sidebar_items: list[Callable[[P], Node | None]] = field(default_factory=list)  # at its foot
     tools: list[Tools] = field(default_factory=list)
     headers: list[Callable[[], Awaitable[dict[str, str]]]] = field(default_factory=list)
     # Each may change the welcome that it is given.
@@ -77,7 +78,6 @@ class Registry[P]:
     file_takers: list[Callable[[P, list[Any]], str | None]] = field(default_factory=list)
 
     on_start: list[Callable[[P], Work]] = field(default_factory=list)  # the page waits for these
-    on_enter: list[Callable[[P], None]] = field(default_factory=list)  # once the agent is known
     # After the first paint, and again whenever the person gives new credentials.
     on_access: list[Callable[[P], Work]] = field(default_factory=list)
     before_paint: list[Callable[[P], None]] = field(default_factory=list)

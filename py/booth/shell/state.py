@@ -17,6 +17,7 @@ class Listed(NamedTuple):
     line: str
     age: int  # in days: 0 is today
     status: str  # idle, running or waiting
+    agent: str = ""  # its name, where there are several
 
 
 class Shell(NamedTuple):

@@ -25,7 +25,7 @@ class Choice(NamedTuple):
 class Brand(NamedTuple):
     title: str
     logo: str
-    agents: tuple[Choice, ...]  # named by their URLs
+    agents: tuple[Choice, ...]  # named by their positions
     other_language: str  # a link, with no fragment
 
 
@@ -39,6 +39,7 @@ class Screen(NamedTuple):
     pages: tuple[Choice, ...] = ()
     panels: tuple[Choice, ...] = ()
     commands: tuple[Choice, ...] = ()
+    sidebar_items: tuple[Node | None, ...] = ()
     is_chat: bool = True
     can_send: bool = True
     can_attach: bool = True
@@ -100,6 +101,7 @@ def _sidebar(screen: Screen, t: Words) -> tuple[Node, ...]:
         box("div", "new", button(t("New chat"), "new", "new i-plus")),
         box("div", "search", search, class_="search i-search"),
         thread_list(screen.shell, t),
+        box("div", "items", *screen.sidebar_items, class_="pages"),
         box("div", "pages", *(pages if screen.pages else ()), class_="pages"),
         box("div", "footer", *footer, class_="sidebar-foot"),
     )
@@ -116,8 +118,20 @@ def _header(screen: Screen, t: Words) -> Iterator[Node]:
         options = (
             h("option", a.label, value=a.name, selected=a.name == screen.agent) for a in agents
         )
-        menu = h("select", options, data_change="choose-agent", aria_label=t("Agent"))
-        yield box("span", f"agent {screen.agent}", menu)
+        other = (
+            None
+            if screen.agent
+            else h("option", t("Another agent"), value="", disabled=True, selected=True)
+        )
+        menu = h(
+            "select",
+            other,
+            options,
+            data_change="choose-agent",
+            data_value=screen.agent,
+            aria_label=t("Agent"),
+        )
+        yield box("span", "agents", menu)
     for name, label, icon in screen.panels if screen.is_chat else ():
         state = {"data_key": name, "aria_expanded": str(name == screen.shell.panel).lower()}
         toggle = (

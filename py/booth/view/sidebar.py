@@ -55,6 +55,7 @@ def _parts(
     yield h(
         "a",
         h("span", title, dir="auto"),
+        h("small", thread.agent) if thread.agent else None,
         mark if news else None,
         href=Route(thread.line, thread.id).fragment,
         aria_current=is_current and "page",

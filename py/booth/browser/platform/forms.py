@@ -36,6 +36,13 @@ def key_at(element: Js) -> str:
     return str(element.closest("[data-key]").getAttribute("data-key"))
 
 
+def sync_controls(root: Js) -> None:
+    """Sets each control to its `data-value`: once a person has touched one, no attribute does."""
+    for control in root.querySelectorAll("[data-value]"):
+        if control.value != control.dataset.value:
+            control.value = control.dataset.value
+
+
 class TypingKeeper:
     """Ties what was typed to the field's name and its form, and not to an element.
 

@@ -10,6 +10,7 @@ from booth.browser.platform.forms import value_of
 from booth.browser.shell import navigation
 from booth.browser.shell.page import FEATURES, Page
 from booth.chat import actions
+from booth.shell.routes import CHAT
 from booth.wire.gateway import TOKEN_CODE
 
 _HEADER = re.compile(r"([\w!#$%&'*+.^`|~-]+)\s*:\s*([ -~]*)", flags=re.ASCII)
@@ -47,8 +48,18 @@ def distrust(page: Page, _: Js) -> None:
 
 
 @FEATURES.handler("choose-agent")
-def choose_agent(page: Page, menu: Js) -> None:
-    js.location.assign(agents.link_with(agent=menu.value, dialect=""))
+async def choose_agent(page: Page, menu: Js) -> None:
+    """The conversation moves to it if it may. Otherwise a new one begins."""
+    agent, threads, current = page.site_agents[int(menu.value)], page.threads, page.current
+    if not threads or not current or agent not in threads.agents:
+        js.location.assign(agent.link)
+        return
+    if threads.can_move(current, agent):
+        await threads.move(current, agent)
+    else:
+        page.show(threads.create(CHAT, agent))
+    # So that a reload before the first message keeps the choice.
+    js.history.replaceState(None, "", agent.link + page.shell.route.fragment)
 
 
 @FEATURES.handler("token")

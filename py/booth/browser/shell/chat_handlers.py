@@ -219,7 +219,7 @@ def choose_attachments(page: Page, _: Js) -> None:
 
 @FEATURES.handler("attach-files")
 async def attach(page: Page, files: list[Js]) -> None:
-    if not page.scene.can_branch:
+    if page.endpoint and not page.endpoint.dialect.can_attach:
         return page.complain(TEXT_ONLY)
     problems = [await page.composer.attach(file, page.thread) for file in files]
     page.complain_of_all([*filter(None, problems)])

@@ -1,19 +1,17 @@
 """The message being written: its text, its attachments, and its draft in storage."""
 
 import asyncio
-import json
 from base64 import b64encode
 from collections.abc import Callable
-from contextlib import suppress
 
 import js
 
 from booth.browser.platform.bridge import Js, by_id, later, listen, new_id, read_file, spawn
-from booth.browser.store.database import Change, Database, StorageFailed
+from booth.browser.store.drafts import DraftSlot
 from booth.chat.items import Entry
 from booth.chat.problems import Problem
 from booth.chat.thread import Thread
-from booth.wire.jsontext import dump_json
+from booth.storage.drafts import Draft, merged
 from booth.wire.messages import MediaPart, Part, UserMessage, media_kind, text_of
 
 MAX_ATTACHED = 20 * 2**20  # bytes in a thread, since servers echo them back in snapshots
@@ -33,9 +31,8 @@ class Composer:
         self.field = by_id("message")
         self.attachments: tuple[MediaPart, ...] = ()
         self._on_change = on_change
-        self._place: tuple[Database, str] | None = None
+        self._slot: DraftSlot | None = None
         self._timer: asyncio.TimerHandle | None = None
-        self._stored: tuple[str, tuple[MediaPart, ...]] = "", ()
         self._sizes_itself = js.CSS.supports("field-sizing", "content")
         listen(self.field, "input", self._on_input)
 
@@ -79,39 +76,27 @@ class Composer:
         self.save()
         return None
 
-    def move_to(self, database: Database, name: str, keep_text: bool = False) -> None:
+    def move_to(self, slot: DraftSlot, keep_text: bool = False) -> None:
         """Puts the draft away, and takes out another thread's."""
-        if self._place and not keep_text:
+        if self._slot and keep_text:
+            self._slot.save(Draft())
+        elif self._slot:
             self.save()
             self._fill("", ())
-        self._place, self._stored = (database, name), ("", ())
-        spawn(self._restore(database, name))
+        self._slot = slot
+        spawn(self._restore(slot))
 
     def save(self) -> None:
         if self._timer:
             self._timer.cancel()
-        self._timer, draft = None, (self.field.value, self.attachments)
-        if not self._place or draft == self._stored:
-            return
-        database, name = self._place
-        changes = [Change("put", "drafts", (name, 0), draft[0])]
-        if draft[1] != self._stored[1]:
-            changes.append(Change("put", "drafts", (name, 1), dump_json(draft[1])))
-        self._stored = draft
-        if not any(draft):
-            changes = [Change("clear", "drafts", (name,))]
-        # A failure is told when the thread itself cannot be saved.
-        database.write(changes).add_done_callback(lambda writing: writing.exception())
+        self._timer = None
+        if self._slot:
+            self._slot.save(Draft(self.field.value, self.attachments))
 
-    async def _restore(self, database: Database, name: str) -> None:
-        with suppress(StorageFailed, ValueError):
-            stored = await database.read("drafts", (name,))
-            if stored and self._place == (database, name):
-                text, typed = stored[0], self.field.value
-                parts = tuple(json.loads(stored[1])) if stored[1:] else ()
-                self._stored = text, parts
-                both = typed if text in typed else "\n".join(filter(None, (text, typed)))
-                self._fill(both, (*parts, *self.attachments))
+    async def _restore(self, slot: DraftSlot) -> None:
+        stored = await slot.load()
+        if self._slot is slot and any(stored):
+            self._fill(*merged(stored, Draft(self.field.value, self.attachments)))
 
     def _attached(self, thread: Thread) -> float:
         sent = (

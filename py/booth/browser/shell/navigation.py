@@ -7,10 +7,10 @@ import js
 from booth.browser.net.requests import RequestFailed
 from booth.browser.session.threads import Threads
 from booth.browser.shell.page import FEATURES, Page, start
-from booth.browser.store.database import StorageFailed
 from booth.chat.problems import Problem
 from booth.shell.routes import CHAT, Route
 from booth.storage.archive import Unreadable
+from booth.storage.store import StorageFailed
 
 NOT_OPENED = Problem("That conversation could not be opened: {said}", "Nothing was changed.")
 OPENING_ERRORS = (Unreadable, StorageFailed, RequestFailed)
@@ -19,10 +19,7 @@ OPENING_ERRORS = (Unreadable, StorageFailed, RequestFailed)
 async def enter(page: Page) -> None:
     """Opens what the address names. What cannot be restored gives a fresh page, quietly."""
     assert page.endpoint
-    page.scene.can_branch = page.endpoint.dialect == "agui"
-    for hook in FEATURES.on_enter:
-        hook(page)
-    page.threads = threads = Threads(page.endpoint, page)
+    page.threads = threads = Threads(page.endpoint, page, page.site_agents)
     route, subpage = _resolve(page, Route.of(js.location.hash))
     conversation = None
     if route.thread:
@@ -66,7 +63,7 @@ async def go(page: Page, route: Route, replace: bool = False) -> None:
         page.write_address()
         return
     if js.location.hash == address:  # or the person has gone elsewhere meanwhile
-        page.show(loaded or page.threads.create(route.page), replace)
+        page.show(loaded or page.threads.create(route.page, page.site_agent), replace)
 
 
 def _resolve(page: Page, route: Route) -> tuple[Route, str]:

@@ -49,7 +49,8 @@ class Page:
     def __init__(self, settings: Settings) -> None:
         self.settings, self.t = settings, Words(js.document.documentElement.lang)
         self.shell = Shell(is_sidebar_toggled=bool(recall("sidebar hidden")) and not is_narrow())
-        self.endpoint: agents.Endpoint | None = None
+        self.site_agents: list[agents.Endpoint] = []
+        self.linked_agent: agents.Endpoint | None = None  # the one that the address chose
         self.threads: Threads | None = None  # until there is an agent that may be talked to
         self.remote_sessions: RemoteSessions | None = None
         self.current: Conversation | None = None
@@ -77,6 +78,17 @@ class Page:
             self._parts[kind] = kind(self)
         part: T = self._parts[kind]
         return part
+
+    @property
+    def endpoint(self) -> agents.Endpoint | None:
+        """The agent that the open conversation is with."""
+        return self.current.client.endpoint if self.current else self.linked_agent
+
+    @property
+    def site_agent(self) -> agents.Endpoint | None:
+        """The same, as the site lists it. None for an agent that only a link names."""
+        here = self.endpoint and (self.endpoint.home, self.endpoint.id)
+        return next((each for each in self.site_agents if (each.home, each.id) == here), None)
 
     @property
     def live(self) -> Thread:
@@ -157,12 +169,13 @@ class Page:
     def show(self, conversation: Conversation, replace: bool = False, subpage: str = "") -> None:
         assert self.threads
         name, line = conversation.thread.id, conversation.client.endpoint.line
-        is_stored = not conversation.journal.is_empty or name in self.threads.index.summaries
+        is_stored = conversation.is_stored
         self.threads.open[name] = conversation
         if conversation is not self.current:
             self.current, self.preview = conversation, None
             self.update(self.shell.for_another_thread())
-            self.composer.move_to(self.threads.database, name if is_stored else f"new {line}")
+            self.scene.can_branch = conversation.client.endpoint.dialect.can_branch
+            self.composer.move_to(self.threads.drafts.open(name if is_stored else f"new {line}"))
             self.typing.move_to(name)
             self.transcript.start_over(conversation.thread)
         route = Route(subpage) if subpage else Route(line, name if is_stored else "")
@@ -206,7 +219,7 @@ class Page:
         if not route.thread and not self.subpage and name in self.threads.index.summaries:
             self.change(route=route._replace(thread=name))
             self.write_address()
-            self.composer.move_to(self.threads.database, name, keep_text=True)
+            self.composer.move_to(self.threads.drafts.open(name), keep_text=True)
         self.repaint()
 
     def handle(self, name: str, subject: object) -> None:

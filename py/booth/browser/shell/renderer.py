@@ -9,6 +9,7 @@ import js
 from booth.browser.net import agents
 from booth.browser.platform.bridge import by_id, now
 from booth.browser.platform.dom import Mount
+from booth.browser.platform.forms import sync_controls
 from booth.browser.shell.page import FEATURES, Page
 from booth.browser.shell.thread_list import ThreadList
 from booth.chat.actions import Sent
@@ -81,6 +82,7 @@ class Renderer:
             self._screen = screen
             for name, nodes in regions(screen, page.t).items():
                 self._mount(name).show(nodes)
+            sync_controls(by_id("header"))
             title = title_of(screen, page.t)
             js.document.title = " · ".join(filter(None, (title, self._brand.title)))
             by_id("app").classList.toggle("toggled", screen.shell.is_sidebar_toggled)
@@ -99,7 +101,7 @@ class Renderer:
         return Screen(
             shell,
             self._brand,
-            agent=page.endpoint.home if page.endpoint else "",
+            agent=str(page.site_agents.index(agent)) if (agent := page.site_agent) else "",
             is_scripted=bool(page.endpoint and page.endpoint.is_scripted),
             pages=tuple(
                 Choice(name, each.title(page), name)
@@ -112,9 +114,10 @@ class Renderer:
                 if name == shell.panel or each.is_offered(page)
             ),
             commands=tuple(Choice(n, each.description) for n, each in FEATURES.commands.items()),
+            sidebar_items=tuple(draw(page) for draw in FEATURES.sidebar_items),
             is_chat=not page.subpage,
             can_send=bool(page.threads),
-            can_attach=page.scene.can_branch,
+            can_attach=bool(page.endpoint and page.endpoint.dialect.can_attach),
             is_busy=thread.busy and not page.preview,
             is_away=page.transcript.is_away,
             needs_token=bool(problem and problem.code == TOKEN_CODE),
@@ -133,7 +136,7 @@ class Renderer:
             return access.ask_for_consent(page.endpoint.url, t)
         about = t("A scripted demo model answers here, offline. Try one of these.")
         # The prompts were written for the site's own agents.
-        is_own = not brand.agents or any(each.name == page.endpoint.home for each in brand.agents)
+        is_own = page.site_agent or not page.site_agents
         prompts = [t.choose(each) for each in page.settings.get("prompts", []) if is_own]
         welcome = Welcome(t("What shall we work on?"), about * page.endpoint.is_scripted, prompts)
         for adjust in FEATURES.welcomes:
@@ -150,10 +153,6 @@ def _apply_brand(page: Page) -> Brand:
         style.setProperty("--accent-light", accent)
     if accent := colors.get("accentDark", accent):
         style.setProperty("--accent-dark", accent)
-    choices = tuple(
-        Choice(url.href, t.choose(agent.get("name", agent["url"])))
-        for agent in settings.get("agents", [])
-        if (url := agents.parse_url(agent["url"]))
-    )
+    choices = tuple(Choice(str(at), each.name) for at, each in enumerate(page.site_agents))
     other_language = agents.link_with(lang="en" if t.language == "zh" else "zh").partition("#")[0]
     return Brand(t.choose(settings.get("title", "Booth")), icon.href, choices, other_language)

@@ -8,11 +8,11 @@ from booth.browser.platform.forms import key_at, value_of
 from booth.browser.shell import navigation
 from booth.browser.shell.page import FEATURES, Page
 from booth.browser.shell.thread_list import ThreadList
-from booth.browser.store.thread_index import UNDO_SECONDS
 from booth.chat.problems import Problem
 from booth.shell.routes import Route
 from booth.storage import exports
 from booth.storage.archive import Unreadable
+from booth.storage.index import UNDO_SECONDS
 from booth.view.controls import button, notice
 
 NOT_IMPORTED = Problem("“{advised}” was not imported: {said}", "Choose a JSON export from Booth.")
@@ -77,14 +77,14 @@ def rename(page: Page, pressed: Js) -> None:
 @FEATURES.handler("save-title")
 async def save_title(page: Page, form: Js) -> None:
     """On Enter, and when the person goes elsewhere."""
-    name, title = key_at(form), value_of(form, "title").strip()
+    name, title = key_at(form), value_of(form, "title")
     if page.shell.renaming != name:  # Escape was pressed
         return
     page.change(renaming="")
     if form.closest("form").contains(js.document.activeElement):
         page.focus(keyed("menu", name))
-    if page.threads and title and (summary := page.threads.index.find(name)):
-        await page.threads.store(summary._replace(title=title))
+    if page.threads:
+        await page.threads.rename(name, title)
 
 
 @FEATURES.handler("delete")
@@ -104,9 +104,7 @@ async def delete(page: Page, pressed: Js) -> None:
 @FEATURES.handler("undo-delete")
 async def undo_delete(page: Page, pressed: Js) -> None:
     page.dismiss(f"deleted {pressed.dataset.key}")
-    summary = page.threads and page.threads.index.find(pressed.dataset.key)
-    if page.threads and summary and summary.deleted > 0:
-        await page.threads.store(summary._replace(deleted=0))
+    if page.threads and (summary := await page.threads.undo_delete(pressed.dataset.key)):
         await navigation.go(page, Route(summary.line, summary.id))
 
 
@@ -144,7 +142,7 @@ async def import_files(page: Page, files: list[Js]) -> None:
             refused.append(NOT_IMPORTED._replace(said=page.t(str(error)), advised=file.name))
         else:
             assert page.threads
-            last = page.threads.bring_in(thread, title, page.line)
+            last = page.threads.bring_in(thread, title, page.line, page.site_agent)
     page.complain_of_all(refused)
     if last:
         page.show(last)

@@ -25,8 +25,7 @@ def _has_desk(page: Page) -> bool:
 
 
 def _use_sessions(page: Page) -> None:
-    if _has_desk(page):
-        page.remote_sessions = DeskSessions(page.t)
+    page.remote_sessions = DeskSessions(page.t)
 
 
 async def _find_pages(page: Page) -> None:
@@ -82,5 +81,5 @@ FEATURES.file_takers.append(
     lambda page, _: "upload-files" if page.shell.route.page == KNOWLEDGE else None
 )
 FEATURES.welcomes.append(_welcome)
-FEATURES.on_enter.append(_use_sessions)
+FEATURES.on_start.append(_use_sessions)
 FEATURES.on_access.append(_find_pages)

@@ -4,6 +4,7 @@ import asyncio
 from time import perf_counter, time
 
 from booth.browser.platform.bridge import Js, by_id, clock_time, listen, spawn
+from booth.browser.platform.forms import sync_controls
 from booth.browser.shell.page import Page, Preview
 from booth.chat.plain_text import words_of
 from booth.features.inspector.view.drawer import (
@@ -77,10 +78,7 @@ class Inspector:
         if not self._has_drawn:
             return
         self._has_drawn, panel = False, by_id("panel")
-        # Once a person has touched a control, no attribute moves it.
-        for control in panel.querySelectorAll("[data-value]"):
-            if control.value != control.dataset.value:
-                control.value = control.dataset.value
+        sync_controls(panel)
         if self._wants_scroll and (row := panel.querySelector(".row[aria-current]")):
             self._wants_scroll = False
             _bring_into_view(row)
