@@ -19,7 +19,9 @@ def user_message(entry: Entry, fork: Fork | None, scene: Scene) -> Box:
     media = media_of(entry.fields.get("content"), scene)
     if scene.editing == entry.key:
         # The parser drops a textarea's first line break, so give it one to drop.
-        field = h("textarea", "\n" + words, name="text", aria_label=t("Edit message"), rows=3)
+        field = h(
+            "textarea", "\n" + words, name="text", aria_label=t("Edit message"), rows=3, dir="auto"
+        )
         buttons = button(t("Cancel"), "cancel-edit"), h("button", t("Save"), class_="primary")
         editor = h(
             "form",

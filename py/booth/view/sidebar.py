@@ -46,7 +46,12 @@ def _parts(
     title, key = thread.title or t("Untitled"), {"data_key": thread.id}
     if is_renaming:
         field = h(
-            "input", name="title", value=thread.title, aria_label=t("Title"), maxlength=MAX_TITLE
+            "input",
+            name="title",
+            value=thread.title,
+            aria_label=t("Title"),
+            maxlength=MAX_TITLE,
+            dir="auto",
         )
         yield h("form", field, data_submit="save-title", **key)
         return

@@ -188,6 +188,9 @@ def _copy_attributes(old: Js, new: Js) -> None:
     if not (old.hasAttributes() or new.hasAttributes()):
         return
     wanted = {name: new.getAttribute(name) for name in new.getAttributeNames()}
+    if getattr(old, "isToggled", False):  # a <details> stays as the person left it
+        wanted = {name: value for name, value in wanted.items() if name != "open"}
+        wanted |= {"open": ""} if old.open else {}
     for name in old.getAttributeNames():
         if name not in wanted:
             old.removeAttribute(name)

@@ -53,6 +53,8 @@ class Listeners:
         elif pressed := target.closest("[data-action]"):
             event.preventDefault()  # a button may stand inside a link
             page.handle(pressed.dataset.action, pressed)
+        elif summary := target.closest("details > summary"):
+            summary.parentElement.isToggled = True  # read by the DOM patcher
         elif target.id == "composer":
             page.composer.field.focus()
         elif (link := target.closest("#sidebar a")) and link.hash == js.location.hash:

@@ -10,6 +10,7 @@ from booth.browser.platform import bundles
 from booth.browser.platform.bridge import spawn
 from booth.markdown import Options
 from booth.settings import Settings
+from booth.view.prose import alert_labels
 from booth.view.words import Words
 
 HEAD_START = 0.1  # seconds that text gets before highlighting competes with it
@@ -32,6 +33,7 @@ class MarkdownLoader:
             code_label=t("Code"),
             table_label=t("Table"),
             task_label=t("Task"),
+            alert_labels=alert_labels(t),
             may_load_image=self._may_load,
             available=self._is_available,
         )
