@@ -185,8 +185,13 @@ def test_a_think_tag_is_reasoning_and_details_stay_as_the_person_left_them(chat,
 def test_direction_and_math_marks_reach_the_layout(chat, puppet):
     aligned = r"\begin{aligned} a+b+c &= d \\ e &= f+g+h \end{aligned}"
     text = f"Python هي لغة برمجة `a()`\n\nHello\n\n$\\cancel{{x}} \\boxed{{42}}$\n\n$${aligned}$$"
+    font_status = "[...document.fonts].map((font) => font.status).join()"
+    assert chat.page.evaluate(font_status) == "unloaded"
     puppet.run(*said(text))
-    chat.ask("Show me")
+    with chat.page.expect_response(re.compile(r"stix.*woff2")) as font:
+        chat.ask("Show me")
+    font.value.finished()
+    assert chat.page.evaluate(f"document.fonts.ready.then(() => {font_status})") == "loaded"
     answer = chat.answers
     expect(answer.locator("p").nth(0)).to_have_css("direction", "rtl")
     expect(answer.locator("p").nth(0).locator("code")).to_have_css("direction", "ltr")

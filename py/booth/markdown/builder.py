@@ -114,30 +114,30 @@ class Builder:
         if token.content:
             self._text(parent, token, *_element_of(token))
         if ends_details:
-            parent.details.append((len(parent.nodes), DETAILS_END))
+            parent.mark_details(DETAILS_END)
 
     def _details(self, token: Token, parent: Container) -> None:
         """Marks where the element opens or closes. A line with a tag out of place stays text."""
         opener, summary, body, closer = map(token.meta.get, ("open", "summary", "body", "close"))
-        depth, here = parent.details_depth, len(parent.nodes)
+        depth = parent.details_depth
         if opener:
             fits = depth < MAX_DETAILS_DEPTH
-        elif summary is not None:
-            fits = depth > 0 and parent.details[-1][0] == here
-            fits = fits and parent.details[-1][1] != DETAILS_END
+        elif summary is not None and depth:  # only as the first thing in its element
+            index, tag, _ = parent.details[-1]
+            fits = index == len(parent.nodes) and tag != DETAILS_END
         else:
             fits = depth > 0
         if not fits:
             self._text(parent, token, "p", "")
             return
         if opener:
-            parent.details.append((here, opener))
+            parent.mark_details(opener)
         for tag, text in (("summary", _BOLD_TAGS.sub(r"\2", summary or "")), ("p", body or "")):
             token.content = text.strip()
             if token.content:
                 self._text(parent, token, tag, "")
         if closer:
-            parent.details.append((len(parent.nodes), DETAILS_END))
+            parent.mark_details(DETAILS_END)
 
     def _new_container(self, token: Token, parent: Container) -> Container:
         if token.type in CODE:

@@ -20,8 +20,8 @@ class Container:
         self.parent = parent
         self.nodes: list[Node] = []
         self.pending = ""  # text that does not fill a run yet
-        # Where each `<details>` opens or closes among the nodes: an index, and the tag.
-        self.details: list[tuple[int, str]] = []
+        # Where each `<details>` opens or closes among the nodes: index, tag, depth after it.
+        self.details: list[tuple[int, str, int]] = []
         self.is_complete = False
         self.changed: dict[Container, None] = parent.changed if parent else {}  # shared by the tree
         self._index = len(parent.nodes) if parent else 0
@@ -32,7 +32,11 @@ class Container:
 
     @property
     def details_depth(self) -> int:
-        return sum(-1 if tag == DETAILS_END else 1 for _, tag in self.details)
+        return self.details[-1][2] if self.details else 0
+
+    def mark_details(self, tag: str) -> None:
+        depth = self.details_depth + (-1 if tag == DETAILS_END else 1)
+        self.details.append((len(self.nodes), tag, depth))
 
     def children(self) -> tuple[Node, ...]:
         """The nodes, with those between `<details>` and `</details>` put into that element."""
@@ -47,7 +51,7 @@ class Container:
                 stack[-1][2].append(Box(key, "details", attributes, tuple(nodes)))
 
         start = 0
-        for number, (index, tag) in enumerate(self.details):
+        for number, (index, tag, _) in enumerate(self.details):
             stack[-1][2].extend(self.nodes[start:index])
             start = index
             if tag == DETAILS_END:
