@@ -83,6 +83,26 @@ def test_a_sphinx_docstring_describes_parameters_too(app):
     assert spec["parameters"]["properties"]["word"]["description"] == "What to look for."
 
 
+def test_a_numpy_docstring_does_too_and_loses_no_other_text(app):
+    @app.tool
+    def find(word: str):
+        """Find it.
+
+        Parameters
+        ----------
+        word : str
+            What to look for.
+
+        Notes
+        -----
+        Never call it twice.
+        """
+
+    spec = app.tools["find"].spec
+    assert spec["description"] == "Find it.\n\nNotes\n-----\nNever call it twice."
+    assert spec["parameters"]["properties"]["word"]["description"] == "What to look for."
+
+
 def test_arguments_arrive_typed_and_results_leave_as_json(app):
     @app.tool
     async def plan(to: Place, on: date):

@@ -33,7 +33,7 @@ def test_the_shopping_list_does_what_the_manual_says(app, monkeypatch):
     upload = Entry("u", "activity", {"content": {"done": 1, "total": 4}})
     assert 'value="1" max="4"' in app.activity_cards["upload"].draw(upload, chat)
     form = app.event_cards["ask_budget"].draw(Signal("s", "", "ask_budget", "Budget?"), chat)
-    assert 'data-function="set_budget"' in form
+    assert 'data-function="set_budget"' in form and 'step="any"' in form  # or 12.5 is refused
     storage = SimpleNamespace(getItem={"token": "t"}.get)
     monkeypatch.setitem(sys.modules, "js", SimpleNamespace(localStorage=storage))
     assert finish(app.header_sources[0].finish(chat)) == {"Authorization": "Bearer t"}

@@ -4,7 +4,9 @@ import pytest
 from playwright.sync_api import expect
 
 from support.axe import axe_script
+from support.keeping import holds, until
 from support.puppet import FINISHED, STARTED, called, closing, delta, opening, returned, said, sse
+from support.servers import BoothProcess
 
 DROP = """([name, text, size]) => {
     const dataTransfer = new DataTransfer();
@@ -166,3 +168,25 @@ def test_every_view_is_accessible_and_fits(visit, puppet, width, scheme, lang):
         found = page.evaluate("axe.run({include: ['#panel', '#header', '#dock']})")["violations"]
         assert [(each["id"], each["nodes"][0]["html"]) for each in found] == []
         assert drawer.locator(".body").evaluate("it => it.scrollWidth <= it.clientWidth")
+
+
+def test_a_rejoined_run_is_saved_whole_and_the_menu_masks_secrets(visit, puppet, tmp_path):
+    with BoothProcess("--agent", puppet.url) as server:
+        chat, reply = visit(f"{server.url}/"), puppet.reply().send(STARTED, opening(), delta("One"))
+        chat.send("My key is sk-0123456789abcdef0123")
+        until(lambda: holds(chat, "One"))
+        page = chat.reload().wait_for("running").page
+        reply.send(delta(" two"), closing(), *called("paint", {}), FINISHED).end()
+        chat.wait_for("idle", "waiting").button("Inspector").click()
+        expect(page.locator("#panel")).to_contain_text("its first events are not listed")
+        expect(page.get_by_label("Run", exact=True)).to_contain_text("My key is MASKED")
+        with page.expect_download() as saved:
+            chat.button("Save as .sse").click()
+        saved.value.save_as(capture := tmp_path / "run.sse")
+    with page.expect_file_chooser() as chooser:
+        chat.button("Open a capture").click()
+    chooser.value.set_files(capture)
+    expect(chat.transcript.locator("[data-role=user]")).to_have_count(0)
+    expect(chat.answers).to_have_text("One two")
+    expect(chat.transcript.locator("[data-role=tool]")).to_contain_text("paint")
+    assert chat.button("Allow").count() == 0  # the page that recorded it may have had that tool

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Annotated, Any, TypeAliasType, Union, get_args, get_origin
 
+import docstring_parser
 from pydantic import ConfigDict, Field, ValidationError, create_model
 from pydantic.json_schema import GenerateJsonSchema
 
@@ -17,9 +18,14 @@ from booth.wire.tolerance import JsonObject
 MAX_COMPLAINTS = 10  # about one call's arguments
 
 _NAME = re.compile(r"[\w-]{1,64}", re.ASCII)  # what model providers accept
-_ARGS_SECTION = re.compile(r"^(?:Args|Arguments|Parameters):\n((?:[ \t]+.*\n?|\n)+)", re.MULTILINE)
-_ARGS_ENTRY = re.compile(r"^(\w+)(?: \(.*?\))?:(.*(?:\n[ \t]+.*)*)", re.MULTILINE)
-_SPHINX_ENTRY = re.compile(r"^:param (?:[^:\n]* )?(\w+):(.*(?:\n[ \t]+.*)*)\n?", re.MULTILINE)
+# What the schema repeats, in Google's, Sphinx's and NumPy's manner. The parser's own description
+# will not do: it drops all text that follows such a section.
+_PARAMETER_NOTES = re.compile(
+    r"^(?:Args|Arguments|Parameters):\n(?:[ \t]+.*\n?|\n)+"
+    r"|^:(?:param|type) .*(?:\n[ \t]+.*)*\n?"
+    r"|^Parameters\n-+\n(?:.+\n?)+\n?",
+    re.MULTILINE,
+)
 
 
 class ToolError(Exception):
@@ -108,9 +114,7 @@ def _kinds_of(hint: Any) -> set[object]:
 
 
 def _read_docstring(text: str) -> tuple[str, dict[str, str]]:
-    """The description, and what it says of each parameter, in Google's or Sphinx's manner."""
-    entries = _SPHINX_ENTRY.findall(text)
-    if section := _ARGS_SECTION.search(text):
-        entries += _ARGS_ENTRY.findall(inspect.cleandoc("\n" + section[1]))
-    description = _SPHINX_ENTRY.sub("", _ARGS_SECTION.sub("", text)).strip()
-    return description, {name: " ".join(note.split()) for name, note in entries}
+    """The description, and what it says of each parameter."""
+    described = (each for each in docstring_parser.parse(text).params if each.description)
+    notes = {each.arg_name: " ".join(str(each.description).split()) for each in described}
+    return _PARAMETER_NOTES.sub("", text).strip(), notes

@@ -35,6 +35,11 @@ class Tape:
         self.is_closed = False  # the server ended the response
         self.is_cut = False  # it outgrew the limit, and the rest was not kept
 
+    @property
+    def is_rejoined(self) -> bool:
+        """It began before this page did, so its first events are missing."""
+        return self.connections[0] not in ("", "0")
+
 
 def captured(name: str, text: str) -> Tape | None:
     """None if the text is no event stream."""

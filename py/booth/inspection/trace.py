@@ -141,6 +141,12 @@ def as_it_looked(past: Thread, live: Thread) -> Thread:
     return past._replace(questions=tuple(each._replace(expires=0) for each in past.questions))
 
 
+def without_guessed_questions(thread: Thread) -> Thread:
+    """A capture does not say which tools the page offered, so an open call may be one of those."""
+    asked = (each for each in thread.questions if each.channel not in ("tool", "page"))
+    return thread._replace(questions=tuple(asked))
+
+
 def _decisions(call_id: str, *threads: Thread) -> list[str]:
     return [call.decision for thread in threads if (call := thread.call(call_id))]
 

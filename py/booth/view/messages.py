@@ -18,9 +18,15 @@ def user_message(entry: Entry, fork: Fork | None, scene: Scene) -> Box:
     t, handle, words = scene.t, handle_of(entry.key), words_of(entry)
     media = media_of(entry.fields.get("content"), scene)
     if scene.editing == entry.key:
+        rows = min(max(words.count("\n") + 1, 3), 12)  # where CSS cannot size it to its text
         # The parser drops a textarea's first line break, so give it one to drop.
         field = h(
-            "textarea", "\n" + words, name="text", aria_label=t("Edit message"), rows=3, dir="auto"
+            "textarea",
+            "\n" + words,
+            name="text",
+            aria_label=t("Edit message"),
+            rows=rows,
+            dir="auto",
         )
         buttons = button(t("Cancel"), "cancel-edit"), h("button", t("Save"), class_="primary")
         editor = h(

@@ -10,6 +10,7 @@ import js
 from pyodide.ffi import JsException, create_proxy
 
 type Js = Any  # a JavaScript object
+BrowserError = JsException  # for features, which do not import Pyodide
 
 _tasks: set[asyncio.Task[None]] = set()
 

@@ -18,7 +18,7 @@ from booth.features.inspector.view.drawer import (
 from booth.inspection.masking import masked_text
 from booth.inspection.study import Study
 from booth.inspection.tapes import Recorder, Tape
-from booth.inspection.trace import as_it_looked
+from booth.inspection.trace import as_it_looked, without_guessed_questions
 from booth.markup import Box, Node
 
 SELECTED = "#panel .row[aria-current]"
@@ -206,6 +206,7 @@ class Inspector:
         thread = trace.outcome() if is_over else trace.thread_at(number)
         live = page.threads and page.threads.open.get(thread.id)
         past = as_it_looked(thread, live.thread if live else thread)
+        past = past if study.tape.request else without_guessed_questions(past)
         page.show_preview(Preview(past, banner(study, number, page.t), before_anything(page.t)))
         page.transcript.go_to_end()
         study.select(number)

@@ -1,5 +1,7 @@
 """What the inspector's controls do."""
 
+from contextlib import suppress
+
 from booth.browser.platform import bridge
 from booth.browser.platform.bridge import Js, by_id
 from booth.browser.shell.chat_handlers import copy_from
@@ -8,7 +10,8 @@ from booth.chat.problems import Problem
 from booth.features.inspector.controller import SELECTED, Inspector
 from booth.inspection.masking import as_curl
 from booth.inspection.study import Study
-from booth.inspection.tapes import MAX_CAPTURE, captured
+from booth.inspection.tapes import MAX_CAPTURE, Request, captured
+from booth.wire.gateway import CURSOR_HEADER
 
 NO_STREAM = Problem(
     "“{advised}” is not an event stream: it has no “data:” line.",
@@ -18,6 +21,9 @@ TOO_LARGE = Problem(
     "“{advised}” is larger than {said} MB, so it was not played.",
     "booth replay reads a capture of any size.",
     said=str(MAX_CAPTURE >> 20),
+)
+NOT_WHOLE = Problem(
+    "The run was not saved: it began before the page was loaded, and the server did not send it."
 )
 NOT_READ = Problem("“{advised}” could not be read: {said}")
 SLIDER = "#panel [type=range]"
@@ -98,7 +104,24 @@ async def save(page: Page, _: Js) -> None:
     study = _study(page)
     await page.part(Inspector).caught_up()
     name = f"run-{study.tape.name[:8]}.sse" if study.tape.request else study.tape.name
-    bridge.download(name, study.trace.as_sse(), "text/event-stream")
+    request = study.tape.request if study.tape.is_rejoined else None
+    text = await _whole_log(page, request) if request else study.trace.as_sse()
+    if text is None:
+        page.complain(NOT_WHOLE)
+    else:
+        bridge.download(name, text, "text/event-stream")
+
+
+async def _whole_log(page: Page, request: Request) -> str | None:
+    """From the gateway, once the run has ended: a capture with no beginning cannot be played."""
+    assert page.threads
+    headers = request.headers | {CURSOR_HEADER: "0"}
+    with suppress(bridge.BrowserError):
+        client = page.threads.client()
+        response = await client.fetch(request.url, headers, method="POST", body=request.body)
+        if response.status == 200:
+            return str(await response.text())
+    return None
 
 
 @FEATURES.handler("inspect-curl")

@@ -1,6 +1,8 @@
 """The inspector's wording in Chinese."""
 
 CHINESE = {
+    "This run began before the page was loaded, so its first events are not listed.": "这次运行在页面加载之前就已开始，因此没有列出最初的事件。",
+    "The run was not saved: it began before the page was loaded, and the server did not send it.": "未能保存这次运行：它在页面加载之前就已开始，而服务器没有提供它的记录。",
     "Inspector": "检查器",
     "Run": "运行",
     "Save as .sse": "保存为 .sse",

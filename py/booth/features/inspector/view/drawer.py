@@ -99,6 +99,9 @@ def _remarks(study: Study, t: Words) -> list[Box]:
         broke = t("Event {n} broke the protocol.", n=number)
         told = notice("violation", broke, said, event_link(number, t("Show it"), kind=""))
         remarks.append(box("div", "violation", told))
+    if study.tape.is_rejoined:
+        joined = t("This run began before the page was loaded, so its first events are not listed.")
+        remarks.append(box("div", "rejoined", notice("cut", joined)))
     if study.tape.is_cut:
         cut = t("Only the first {n} MB of this run were kept.", n=MAX_KEPT >> 20)
         remarks.append(box("div", "cut", notice("cut", cut)))
