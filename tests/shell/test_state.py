@@ -3,7 +3,7 @@ import pytest
 from booth.markup import h, to_html
 from booth.shell.routes import Route
 from booth.shell.state import Listed, Shell
-from booth.view.screen import Brand, Choice, Screen, regions, title_of
+from booth.view.shell.screen import Brand, Choice, Screen, regions, title_of
 from booth.view.words import Words
 
 BRAND = Brand("Booth", "logo.svg", (), "?lang=zh")

@@ -12,7 +12,7 @@ from booth.browser.platform.bridge import Js
 from booth.markup import Box, Node, to_html
 
 _TEXT_NODE = 3
-_KEYED = ":scope > :is([data-item], [data-opaque])"
+_KEYED = "[data-item], [data-opaque]"
 
 
 class Mount:
@@ -178,10 +178,10 @@ def _align_keyed(old: Js, new: Js) -> None:
 
 
 def _mark(node: Js) -> str:
-    is_element = hasattr(node, "getAttribute")
-    return (
-        is_element and (node.getAttribute("data-item") or node.getAttribute("data-opaque"))
-    ) or ""
+    """Its key, or else its tag: a new sibling must not shift the one that holds a keyed element."""
+    if not hasattr(node, "getAttribute"):
+        return ""
+    return str(node.getAttribute("data-item") or node.getAttribute("data-opaque") or node.tagName)
 
 
 def _copy_attributes(old: Js, new: Js) -> None:

@@ -26,9 +26,9 @@ from booth.settings import Settings
 from booth.shell.registry import Registry, Subpage, Work
 from booth.shell.routes import CHAT, Route
 from booth.shell.state import Shell
-from booth.view.access import ask_for_token
 from booth.view.controls import problems_notice
 from booth.view.scene import Scene
+from booth.view.shell.access import ask_for_token
 from booth.view.status import Status, status_of
 from booth.view.words import Words
 from booth.wire.messages import UserMessage

@@ -15,8 +15,8 @@ from booth.browser.shell.thread_list import ThreadList
 from booth.chat.actions import Sent
 from booth.markup import Node
 from booth.shell.registry import Welcome
-from booth.view import access, chrome
-from booth.view.screen import Brand, Choice, Screen, regions, title_of
+from booth.view.shell import access, chrome
+from booth.view.shell.screen import Brand, Choice, Screen, regions, title_of
 from booth.view.status import status_line
 from booth.wire.gateway import TOKEN_CODE
 

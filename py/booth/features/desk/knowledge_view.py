@@ -6,9 +6,9 @@ from typing import NamedTuple
 from booth.chat.problems import Problem
 from booth.markdown import render_whole
 from booth.markup import Box, Markup, Node, box, h
-from booth.view.access import ask_for_token
 from booth.view.controls import button, icon_button, notice
 from booth.view.scene import Scene
+from booth.view.shell.access import ask_for_token
 from booth.view.words import Words
 from booth.wire.gateway import TOKEN_CODE
 from booth.wire.simple import Answer, Document

@@ -6,10 +6,10 @@ from typing import NamedTuple
 from booth.markup import Box, Node, box, h
 from booth.shell.routes import CHAT, Route
 from booth.shell.state import Shell
-from booth.view import chrome
-from booth.view.access import ask_for_token
 from booth.view.controls import button, icon_button
-from booth.view.sidebar import thread_list
+from booth.view.shell import chrome
+from booth.view.shell.access import ask_for_token
+from booth.view.shell.sidebar import thread_list
 from booth.view.words import Words
 from booth.wire.messages import MediaPart
 
