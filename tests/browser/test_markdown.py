@@ -188,8 +188,13 @@ def test_direction_and_math_marks_reach_the_layout(chat, puppet):
     font_status = "[...document.fonts].map((font) => font.status).join()"
     assert chat.page.evaluate(font_status) == "unloaded"
     puppet.run(*said(text))
+    composer = chat.page.get_by_role("textbox", name="Message")
+    composer.fill("مرحبا John")
+    expect(composer).to_have_css("direction", "rtl")
     with chat.page.expect_response(re.compile(r"stix.*woff2")) as font:
-        chat.ask("Show me")
+        chat.ask("مرحبا John")
+    for selector in (".bubble", "h1.title", ".thread [dir]"):
+        expect(chat.page.locator(selector)).to_have_css("direction", "rtl")
     font.value.finished()
     assert chat.page.evaluate(f"document.fonts.ready.then(() => {font_status})") == "loaded"
     answer = chat.answers
