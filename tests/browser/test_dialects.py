@@ -89,6 +89,25 @@ def test_a_folder_and_a_model_are_an_agent_with_tools_and_approvals(visit, site,
     # Ollama refuses any header of the page's own.
     assert [name for name in puppet.headers[-1] if "booth" in name.lower()] == []
 
+    answer(puppet, chunk(content="Hmm"), chunk(content="</think>Second try"), STOP)
+    chat.button("Regenerate").last.click()
+    expect(chat.answers.last).to_contain_text("Second try")
+    expect(chat.answers.filter(has_text="Hmm")).to_have_count(0)
+    assert puppet.requests[-1]["messages"][-1] == {"role": "user", "content": "Refund 900"}
+    assert chat.settled()["outcome"] == "success"
+
+    image = {"name": "a.png", "mimeType": "image/png", "buffer": b"png"}
+    with chat.page.expect_file_chooser() as chooser:
+        chat.button("Attach files").click()
+    chooser.value.set_files(image)
+    expect(chat.page.locator("#attachments")).to_contain_text("a.png")
+    answer(puppet, chunk(content="A picture"), STOP)
+    expect(chat.send("What is it?").answers.last).to_contain_text("A picture")
+    assert puppet.requests[-1]["messages"][-1]["content"] == [
+        {"type": "text", "text": "What is it?"},
+        {"type": "image_url", "image_url": {"url": "data:image/png;base64,cG5n"}},
+    ]
+
 
 def test_the_key_is_asked_for_and_stays_in_the_tab(visit, site, puppet, base):
     def refuse():
@@ -155,6 +174,10 @@ def test_one_file_adds_a_dialect(visit, puppet, tmp_path):
         wait_for_words(chat, "Hi", "Hello")
         assert puppet.requests == [{"question": "Hi"}]
         expect(chat.button("Regenerate")).to_have_count(0)
+
+        chat.page.goto(f"{url}?agent={puppet.url}&dialect=plane")
+        known = "There is no dialect 'plane'. Use one of: agui, simple, openai, plain."
+        expect(chat.alerts).to_contain_text(known)
 
 
 def test_a_real_model_answers_from_a_built_folder_that_holds_no_key(visit, tmp_path, monkeypatch):

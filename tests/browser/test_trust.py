@@ -80,6 +80,27 @@ def test_the_token_is_asked_for_goes_to_no_other_agent_and_rejoins_a_run(visit, 
         assert len(agent.requests) == 1
 
 
+def test_a_token_and_trust_belong_to_the_user_who_gave_them(visit, puppet, url):
+    def sign_in(owner):
+        chat.page.route("**/settings.json", lambda route: route.fulfill(json={"owner": owner}))
+        chat.reload()
+
+    chat = visit(agent=url)
+    sign_in("ada")
+    chat.button("Trust this agent").click()
+    puppet.reply(401).write(b'{"message": "Who is it?", "code": "booth.token"}').end()
+    chat.ask("Hi")
+    puppet.run(*said("Hello"))
+    use_token(chat, "adas")
+    wait_for_words(chat, "Hi", "Hello")
+
+    sign_in("bo")
+    chat.button("Trust this agent").click()
+    puppet.run(*said("Hello again", "n"))
+    expect(chat.send("Me too").answers.last).to_contain_text("Hello again")
+    assert [each["Authorization"] for each in puppet.headers] == [None, "Bearer adas", None]
+
+
 def test_a_request_names_the_agent_and_the_user_that_the_page_was_loaded_for(visit):
     chat = visit()
     settings = {"owner": "ada", "agents": [{"url": "api/agent", "id": "gone"}]}

@@ -23,7 +23,7 @@ class Endpoint:
     id: str  # tells apart the agents, or the models, that one URL has served
     owner: str  # the signed-in user, if there is one: threads and credentials are theirs alone
     name: str  # in the page's language
-    dialect_name: str
+    dialect: Dialect
     model: str
     switchable: bool  # a conversation may move between the agents that say so
     is_gateway: bool
@@ -31,11 +31,6 @@ class Endpoint:
     is_vouched_for: bool  # by the site's owner, not only by a link
     desk: str  # the URL of the folder of the desk's endpoints, if there may be one
     line: str = "chat"
-
-    @property
-    def dialect(self) -> Dialect:
-        """Looked up late, since the `--app` file may register it. Raises UnknownDialect."""
-        return dialects.named(self.dialect_name)
 
     @property
     def is_foreign(self) -> bool:
@@ -84,7 +79,10 @@ def site_endpoints(settings: Settings) -> list[Endpoint]:
 
 
 def chosen_endpoint(settings: Settings) -> Endpoint | None:
-    """The agent that the page's address names, or else the site's first."""
+    """The agent that the page's address names, or else the site's first.
+
+    Raises UnknownDialect, so call it after the `--app` file has registered its own.
+    """
     agents = _site_agents(settings)
     if asked := option("agent"):
         if not (url := parse_url(asked)):
@@ -92,14 +90,15 @@ def chosen_endpoint(settings: Settings) -> Endpoint | None:
         agents = [each for each in agents if each["url"] == url.href] or [{"url": url.href}]
     if not agents:
         return None
-    model, dialect = option("model"), option("dialect")
+    model = option("model")
     agent = next((each for each in agents if each.get("model") == model), agents[0]).copy()
-    if model and model != agent.get("model"):
+    usual = _dialect_of(agent)
+    dialect = dialects.named(option("dialect") or usual.name)
+    agent["dialect"] = dialect.name
+    if dialect is not usual and dialect.desk_path and "desk" in agent:
+        agent["url"] = f"{agent['desk']}chat/{dialect.desk_path}"
+    if dialect.takes_model and model and model != agent.get("model"):
         agent["model"] = agent["name"] = model
-    if dialect and dialect != agent.get("dialect", dialects.DEFAULT.name):
-        agent["dialect"] = dialect
-        if "desk" in agent and (known := _known_dialect(dialect)) and known.desk_path:
-            agent["url"] = f"{agent['desk']}chat/{known.desk_path}"
     return _endpoint(agent, settings)
 
 
@@ -110,36 +109,32 @@ def _site_agents(settings: Settings) -> list[Agent]:
         if url := parse_url(agent["url"]):
             agents.append(agent | {"url": url.href})
             if "desk" in agent:
-                agents[-1]["desk"] = js.URL.new(
-                    agent["desk"].rstrip("/") + "/", js.location.href
-                ).href
+                folder = agent["desk"].rstrip("/") + "/"
+                agents[-1]["desk"] = js.URL.new(folder, js.location.href).href
     return agents
 
 
 def _endpoint(agent: Agent, settings: Settings) -> Endpoint:
-    url, model = agent["url"], agent.get("model", "")
-    dialect_name = agent.get("dialect", dialects.DEFAULT.name)
-    dialect = _known_dialect(dialect_name)
-    to_desk = dialect and dialect.path_to_desk
+    url, model, dialect = agent["url"], agent.get("model", ""), _dialect_of(agent)
+    desk = js.URL.new(dialect.path_to_desk, url).href if dialect.path_to_desk else ""
     return Endpoint(
         url=url,
         home=url,
         id=agent.get("id", model),
         owner=settings.get("owner", ""),
         name=page_words().choose(agent.get("name", model or url)),
-        dialect_name=dialect_name,
+        dialect=dialect,
         model=model,
         switchable=agent.get("switchable", False),
-        is_gateway=bool(dialect and dialect.can_resume and agent.get("gateway")),
+        is_gateway=dialect.can_resume and agent.get("gateway", False),
         is_scripted=agent.get("scripted", False),
         is_vouched_for=_is_vouched_for(js.URL.new(url), settings),
-        desk=agent.get("desk", js.URL.new(to_desk, url).href if to_desk else ""),
+        desk=agent.get("desk", desk),
     )
 
 
-def _known_dialect(name: str) -> Dialect | None:
-    """The `--app` file may not have run yet."""
-    return dialects.named(name) if name in dialects.names() else None
+def _dialect_of(agent: Agent) -> Dialect:
+    return dialects.named(agent.get("dialect", dialects.DEFAULT.name))
 
 
 def page_words() -> Words:
@@ -157,7 +152,7 @@ def is_trusted(endpoint: Endpoint) -> bool:
     return endpoint.is_vouched_for or bool(recall(_key("trusts", endpoint.home, endpoint.owner)))
 
 
-def trust(url: str, owner: str = "") -> None:
+def trust(url: str, owner: str) -> None:
     remember(_key("trusts", url, owner), "yes")
 
 
@@ -167,7 +162,7 @@ def saved_headers(url: str, owner: str) -> dict[str, str]:
     return headers
 
 
-def save_headers(url: str, headers: dict[str, str], owner: str = "") -> None:
+def save_headers(url: str, headers: dict[str, str], owner: str) -> None:
     """They stay in this tab, and go only to that agent, for that user."""
     # `fetch` throws on other values, and the server would never get to ask again.
     sendable = {name: it for name, it in headers.items() if it.isascii() and it.isprintable()}

@@ -4,6 +4,7 @@ import js
 
 from booth.chat.thread import Thread
 from booth.wire.decode import Decoded
+from booth.wire.dialects import Dialect
 from booth.wire.events import Event
 from booth.wire.jsontext import dump_json
 
@@ -15,7 +16,9 @@ class ConsoleTap:
     def __init__(self) -> None:
         self._warned: set[str] = set()
 
-    def requested(self, thread: Thread, url: str, headers: dict[str, str], body: str) -> None:
+    def requested(
+        self, thread: Thread, url: str, headers: dict[str, str], body: str, dialect: Dialect
+    ) -> None:
         js.console.log(f"[booth] {'POST' if body else 'GET'} {url}")
 
     def chunk(self, run_id: str, text: str) -> None:

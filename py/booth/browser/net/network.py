@@ -10,6 +10,7 @@ import js
 from booth.browser.platform.bridge import Js
 from booth.chat.thread import Thread
 from booth.wire.decode import Decoded
+from booth.wire.dialects import Dialect
 from booth.wire.events import Event
 
 MAX_STREAMS = 4  # HTTP/1.1 gives a page six connections, and Stop must always get one
@@ -19,7 +20,9 @@ BACKOFF = (0.1, 0.3, 0.6, 1, 2, 2, 4, 8)  # seconds; the last repeats
 class Tap(Protocol):
     """Watches the wire: the console in debug mode, and the inspector."""
 
-    def requested(self, thread: Thread, url: str, headers: dict[str, str], body: str) -> None: ...
+    def requested(
+        self, thread: Thread, url: str, headers: dict[str, str], body: str, dialect: Dialect
+    ) -> None: ...
 
     def chunk(self, run_id: str, text: str) -> None:
         """One read from the network. `read` follows, for several at once or for part of one."""

@@ -126,7 +126,7 @@ class Connection:
             headers["Content-Type"] = "application/json"
         headers = await self._client.headers() | headers
         for tap in self._network.taps:
-            tap.requested(thread, url, headers, body)
+            tap.requested(thread, url, headers, body, self._dialect)
         async with asyncio.timeout(self._max_silence + len(body) / SLOWEST_UPLOAD):
             return await self._client.fetch(url, headers, signal=signal, **sending)
 

@@ -31,6 +31,7 @@ class Dialect(ABC):
     can_attach = False
     can_resume = False  # through a gateway, after a dropped connection or a reload
     can_use_page_tools = False
+    takes_model = False  # its requests name a model, which `?model=` may choose
 
     data_fields: tuple[str, ...] = ("data",)  # the fields of server-sent events that hold a frame
     frame_decoder: Decoder[Any] | None = None  # lets the inspector mark unknown fields
@@ -61,9 +62,3 @@ class Dialect(ABC):
 
     def reader(self, run: RunContext, cursor: str = "") -> EventReader:
         return EventReader(self.translator(run), cursor, SseParser(data_fields=self.data_fields))
-
-    def __eq__(self, other: object) -> bool:
-        return other is self or other == self.name
-
-    def __hash__(self) -> int:
-        return hash(self.name)

@@ -32,7 +32,7 @@ _CHECK_MODEL = "Check the model's name, and that the server's address ends in /v
 
 class OpenAi(Dialect):
     name = "openai"
-    can_branch = can_attach = can_use_page_tools = True
+    can_branch = can_attach = can_use_page_tools = takes_model = True
     data_fields = ("data", "error")  # llama.cpp wrote `error:` lines until September 2025
     asks_for_key = True
     max_silent_minutes = 5  # a local server may first have to load the model
