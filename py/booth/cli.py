@@ -227,6 +227,7 @@ def _build(arguments: argparse.Namespace) -> int:
     from booth.server.page import Customization
     from booth.site import BuildError
     from booth.site.export import export_site
+    from booth.site.extras import site_extras
 
     try:
         settings = Customization(arguments.settings).own_settings()
@@ -237,7 +238,7 @@ def _build(arguments: argparse.Namespace) -> int:
                 return _fail(
                     f"{'--agent' if arguments.agent else 'An agent in --settings'} {problem}"
                 )
-        extras = Customization(settings, arguments.app, arguments.package).extras({})
+        extras = site_extras(settings, arguments.app, arguments.package, refresh=True)
         export_site(arguments.directory, extras)
     except (SetupError, BuildError) as error:
         return _fail(error)

@@ -134,6 +134,13 @@ def test_mcp_calls_follow_the_file_and_outlive_their_servers(
     assert (tmp_path / "notes").read_text() == "again\n"
 
 
+def test_an_mcp_server_that_never_answers_is_given_up_on(chat, monkeypatch, caplog):
+    monkeypatch.setattr("booth.server.agents.mcp.START_SECONDS", 0.5)
+    mute = {"command": sys.executable, "args": ["-c", "import sys; sys.stdin.read()"]}
+    assert said(events_of(chat(servers={"mute": mute}))) == "Heard: Hello"
+    assert "mute did not start" in caplog.text
+
+
 def test_an_mcp_server_over_http(chat, model, tmp_path, monkeypatch, stack):
     monkeypatch.setattr(sys, "argv", ["", str(tmp_path / "notes")])
     url = stack.enter_context(serve_asgi(mcp_server.server.streamable_http_app()))

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -98,6 +99,9 @@ def test_the_scripted_desk_and_the_showcase_share_one_endpoint():
         ("build out --agent example.com/agent", "must be a URL"),
         ("build out --agent localhost/agent", "must be a URL"),
         ("build out --agent //example.com/agent", "must be a URL"),
+        ("build out --model small", "need --agent"),
+        ("build out --agent /run --dialect agiu", "must be one of"),
+        ("chat small --port 0 --mcp missing.json", "missing.json: No such file"),
         ("build out --agent http://[", "must be a URL"),
         (f"serve --port 0 --data {os.devnull}", "--data"),
         ("replay missing.sse", "missing.sse: No such file"),
@@ -129,6 +133,27 @@ def test_build_writes_the_site_with_its_settings(tmp_path):
     settings = json.loads((tmp_path / "out/settings.json").read_text())
     assert settings == {"title": "Mine", "agents": [{"url": "https://agent.example/run"}]}
     assert (tmp_path / "out/index.html").is_file()
+
+
+def test_build_lists_each_model_of_an_endpoint(tmp_path):
+    url = "http://127.0.0.1:8080/v1"
+    assert main(["build", str(tmp_path), "--agent", url, "--model", "a", "--model", "b"]) == 0
+    assert json.loads((tmp_path / "settings.json").read_text())["agents"] == [
+        {"url": url, "dialect": "openai", "switchable": True, "model": name} for name in "ab"
+    ]
+
+
+def test_build_refuses_a_password_in_the_settings(tmp_path, capsys):
+    (tmp_path / "mine.json").write_text('{"agents": [{"url": "https://me:secret@agent.example"}]}')
+    assert main(["build", str(tmp_path / "out"), "--settings", str(tmp_path / "mine.json")]) == 1
+    assert "password" in capsys.readouterr().err
+
+
+def test_serving_a_function_imports_no_framework_and_no_demo(tmp_path):
+    (tmp_path / "mine.py").write_text("def agent(request): return 'Hi'")
+    done = selftest(tmp_path, "mine:agent", PYTHONPROFILEIMPORTTIME="1")
+    assert done.returncode == 0, done.stderr
+    assert not re.findall(r"\| +(pydantic_ai|ag_ui|booth.demo)\b", done.stderr)
 
 
 def test_replay_exits_0_whatever_the_outcome_and_loads_no_server(tmp_path):

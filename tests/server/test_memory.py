@@ -26,8 +26,10 @@ def stall(visitor, stack, run):
         received += connection.recv(1024)
 
 
-async def large(request):
-    yield "x" * (16 * MB)
+async def large(request, visitor):
+    yield json.loads(STARTED)
+    yield {"type": "CUSTOM", "name": "large", "value": "x" * (16 * MB)}
+    yield json.loads(FINISHED)
 
 
 def finish(visitor, run):

@@ -1,6 +1,7 @@
 """An Agno agent, through Agno's own AG-UI interface."""
 
 from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import aclosing
 from typing import Any
 
 from ag_ui.core import RunAgentInput
@@ -17,16 +18,22 @@ from booth.wire.messages import Message, RunInput, text_of
 def adapt(original: AgnoAgent) -> Agent:
     original.set_id()  # or each copy would make its own, and not find the others' runs
     database = original.db or InMemoryDb()  # type: ignore[no-untyped-call]
+    follows_request = not original.add_history_to_context
 
-    def agent(run: RunInput, visitor: str) -> AsyncIterator[Event]:
+    async def agent(run: RunInput, visitor: str) -> AsyncIterator[Event]:
         changes: dict[str, Any] = {"db": database}
-        if not original.add_history_to_context:
+        if follows_request:
             # Agno's interface reads only the last message, so the model would forget each turn.
             earlier = _earlier_turns(run["messages"])
             changes["additional_input"] = [*(original.additional_input or []), *earlier]
         run_input = RunAgentInput.model_validate(with_defaults(run))
         copy = original.deep_copy(update=changes)
-        return with_errors_hidden(run_entity(copy, run_input, user_id=current_user()))
+        stream = with_errors_hidden(run_entity(copy, run_input, user_id=current_user()))
+        async with aclosing(stream):
+            async for event in stream:
+                # The page knows Agno by its RAW events, and then withholds Edit and Regenerate.
+                if not (follows_request and event["type"] == "RAW"):
+                    yield event
 
     return agent
 

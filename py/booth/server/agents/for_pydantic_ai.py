@@ -11,7 +11,6 @@ from pydantic_ai import DeferredToolRequests
 from pydantic_ai.agent import AbstractAgent
 from pydantic_ai.capabilities import AbstractCapability
 from pydantic_ai.models import Model
-from pydantic_ai.toolsets import AbstractToolset
 from pydantic_ai.ui import NativeEvent, StateDeps, StateHandler
 from pydantic_ai.ui.ag_ui import AGUIAdapter
 
@@ -61,13 +60,18 @@ async def run_agent(
     request: RunInput,
     *,
     deps: object = None,
-    toolsets: Sequence[AbstractToolset[Any]] = (),
+    notes: Sequence[str] = (),
+    include_usage: bool = True,
+    **options: Any,
 ) -> AsyncGenerator[Event]:
-    """One run's events, with approvals and the page's tools, context and state."""
+    """One run's events, with approvals and the page's tools, context and state.
+
+    `notes` are further instructions. `options`, such as `model` and `toolsets`, go to the run.
+    """
     takes_state = isinstance(deps, StateHandler)
     fields = with_defaults(request) | ({} if takes_state else {"state": {}})
     run_input = AGUIAdapter.build_run_input(json.dumps(fields).encode())
-    adapter = AGUIAdapter(agent, run_input, include_usage=True)
+    adapter = AGUIAdapter(agent, run_input, include_usage=include_usage)
     failure: RunFailure | None = None
 
     async def native_events() -> AsyncGenerator[NativeEvent]:
@@ -76,10 +80,10 @@ async def run_agent(
             stream = adapter.run_stream_native(
                 output_type=[agent.output_type, DeferredToolRequests],
                 deps=deps,
-                instructions=page_notes(request, with_state=not takes_state),
-                toolsets=toolsets,
+                instructions=[*notes, *page_notes(request, with_state=not takes_state)],
                 user_id=current_user(),
-                capabilities=[_CheckEndings()],
+                capabilities=[_CheckEndings(), *options.pop("capabilities", ())],
+                **options,
             )
             async with finalizing(stream) as events:
                 async for event in events:
