@@ -41,6 +41,17 @@ def test_a_signal_ends_open_streams_and_no_query_is_ever_logged(upstream, stop):
     assert booth.output[-1].startswith("Booth is at")
 
 
+def test_ctrl_c_under_reload_ends_runs_and_prints_no_traceback(upstream):
+    with BoothProcess(upstream.url, "--reload", start_new_session=True) as booth:
+        upstream.send(STARTED)
+        with Visitor(booth.url) as visitor, visitor.watch() as frames:
+            next(frames)
+            os.killpg(booth.process.pid, signal.SIGINT)  # as a terminal does
+            assert error_code(frames) == "booth.lost"
+        assert booth.process.wait(20) == 0
+    assert "Traceback" not in "".join(booth.output)
+
+
 def first_line_of_a_get(url, message):
     """In two parts, as over a network. httpx will not send a URL this long."""
     request = f"GET /api/chat/stream?message={quote(message)} HTTP/1.1\r\nHost: localhost\r\n\r\n"

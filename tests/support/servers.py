@@ -15,21 +15,23 @@ __all__ = ["BoothProcess", "serve_asgi"]
 class BoothProcess:
     """`booth serve ARGS` in a process of its own. `url` has no slash at the end."""
 
-    def __init__(self, *args, env=None, cwd=None, command=(sys.executable, "-m", "booth", "serve")):
+    def __init__(
+        self, *args, env=None, command=(sys.executable, "-m", "booth", "serve"), **options
+    ):
         self._command = [*command, "--port", "0", *map(str, args)]
         self._env = {**os.environ, **(env or {})}
-        self._cwd = cwd
+        self._options = options
         self.output = []
 
     def __enter__(self):
         self._folder = tempfile.TemporaryDirectory()
         self.process = subprocess.Popen(
             self._command,
-            cwd=self._cwd or self._folder.name,
             env=self._env,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
+            **{"cwd": self._folder.name, **self._options},
         )
         for line in self.process.stdout:
             self.output.append(line)

@@ -10,6 +10,8 @@ import logging
 import socket
 import sys
 from contextlib import suppress
+from time import monotonic
+from types import FrameType
 
 import uvicorn
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
@@ -91,6 +93,13 @@ class _Server(uvicorn.Server):
         self._service = service
         self._url = url
         self._is_selftest = is_selftest
+        self._signalled = 0.0
+
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        """Under `--reload`, one Ctrl-C arrives twice, and a second would skip the clean-up."""
+        if not self.should_exit or monotonic() - self._signalled > 2:
+            self._signalled = monotonic()
+            super().handle_exit(sig, frame)
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         try:
