@@ -4,6 +4,7 @@ Each save adds a row, and deletes only the rows that this tab has shown. So two 
 overwrite each other, and the next load joins what both wrote.
 """
 
+import asyncio
 import json
 from collections.abc import Sequence
 from contextlib import suppress
@@ -57,10 +58,15 @@ class DraftSlot:
         version = f"{now():015.3f} {new_id()}"
         rows = {(self._name, part, version): text for part, text in parts.items() if text}
         replaced = {(database, key) for database, key in self._shown if key[1] in parts}
-        self._shown = self._shown - replaced | {(own, key) for key in rows}
+        self._shown |= {(own, key) for key in rows}
+
+        def on_written(writing: asyncio.Task[list[Key]]) -> None:
+            if not writing.exception():  # else the next save deletes them
+                self._shown -= replaced
+
         for database in self._databases:
             changes = [Change("delete", "drafts", key) for at, key in replaced if at is database]
             if database is own:
                 changes += [Change("put", "drafts", *row) for row in rows.items()]
             if changes:
-                database.write_quietly(changes)
+                database.write(changes).add_done_callback(on_written)
