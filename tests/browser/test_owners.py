@@ -114,7 +114,7 @@ def test_the_sites_agents_share_a_list_and_each_conversation_keeps_its_agent(vis
         start(chat, other, "Two")
         picker.select_option(label="Helper")
         wait_for_words(chat)
-        expect(titles(start(chat, other, "Help"))).to_have_text(["Help", "One"])
+        expect(titles(start(chat, other, "Help"))).to_have_text(["HelpHelper", "OneLarge"])
 
         again = switch(visit(script=script, beside=chat), "One")
         start(again, other, "Three")
@@ -126,4 +126,4 @@ def test_the_sites_agents_share_a_list_and_each_conversation_keeps_its_agent(vis
         ]
         linked = visit(script=script, beside=chat, agent=f"{puppet.url}/linked")
         expect(titles(start(linked, puppet, "Apart"))).to_have_text(["Apart"])
-        expect(titles(chat.reload())).to_have_text(["One", "Help"])
+        expect(titles(chat.reload())).to_have_text(["OneLarge", "HelpHelper"])

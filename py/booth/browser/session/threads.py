@@ -57,7 +57,6 @@ class Threads:
         self.agents = self._agents.all
         self._store = LocalStore(self._agents.scopes)
         self._unowned = Unowned(self._agents, self._store)
-        self.database = self._store.databases[0]
         self.drafts = Drafts(self._store.databases)
         self.index = ThreadIndex(
             self._store, lambda summary: bool(self._agents.of(summary)), host.on_index_change

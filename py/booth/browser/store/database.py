@@ -11,8 +11,6 @@ from pyodide.ffi import JsException, create_proxy, to_js
 from booth.browser.platform.bridge import Js, spawn
 from booth.storage.store import StorageFailed
 
-__all__ = ["Change", "Database", "Key", "StorageFailed"]
-
 NAME = "booth"
 VERSION = 1
 STORES = ("threads", "records", "words", "drafts", "stops")

@@ -35,6 +35,7 @@ class DraftSlot:
         self._shown: set[tuple[Database, Key]] = set()
         self._draft = Draft()
         self._has_typed = False
+        self._opened = now()  # orders the texts of several tabs
 
     async def load(self) -> Draft:
         draft, shown = Draft(), set()
@@ -55,7 +56,7 @@ class DraftSlot:
         if draft.files != self._draft.files:
             parts[FILES] = dump_json(draft.files) if draft.files else ""
         self._draft, own = draft, self._databases[0]
-        version = f"{now():015.3f} {new_id()}"
+        version = f"{self._opened:015.3f} {new_id()}"
         rows = {(self._name, part, version): text for part, text in parts.items() if text}
         replaced = {(database, key) for database, key in self._shown if key[1] in parts}
         self._shown |= {(own, key) for key in rows}
