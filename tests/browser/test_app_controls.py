@@ -2,6 +2,7 @@
 
 from playwright.sync_api import expect
 
+from support.keeping import until
 from support.puppet import FINISHED, STARTED, called, said
 
 FORM = """
@@ -49,7 +50,7 @@ def test_a_form_keeps_what_was_typed_and_delivers_what_is_shown(open_app, puppet
     field("gift").uncheck()
     field("tag y").check()
     chat.wait_for("idle").button("drop").dblclick()
-    page.wait_for_function("JSON.parse(booth.thread()).state.got")
+    until(lambda: chat.thread()["state"])
     assert chat.thread()["state"]["got"] == [["drop", "ann", "", False, ["y"]]]
     expect(chat.reload().page.get_by_label("to", exact=True)).to_have_value("ann")
 
