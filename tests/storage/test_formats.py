@@ -9,6 +9,9 @@ from pathlib import Path
 
 import pytest
 
+from booth.chat import actions
+from booth.storage.unsent import without_unsent_answers
+from chat.driver import Page
 from storage.memory_store import MemoryStore, contents, opened, save, spelled_out
 
 CASES = {
@@ -37,3 +40,18 @@ def test_it_opens_whole_and_stays_so_once_it_is_saved_again(name):
     save(journal, thread)
     assert contents(opened(store)[1]) == contents(thread)
     assert thread.unfinished or "actions" not in store.kinds
+
+
+def test_answers_that_format_1_had_not_sent_can_be_taken_back():
+    def page(name):
+        return Page(thread=opened(MemoryStore(CASES[f"format-1: {name}"]["records"]))[1])
+
+    refused = page("an answer that was refused").thread
+    assert "resume" in Page(thread=refused).do(actions.Retried()).requests[0]
+    retried = Page(thread=without_unsent_answers(refused)).do(actions.Retried())
+    assert "resume" not in retried.requests[0]
+
+    half = without_unsent_answers(page("one of two allowed").thread)
+    assert [question.decision for question in half.questions] == ["", ""]
+    whole = page("nested versions").thread
+    assert without_unsent_answers(whole) == whole

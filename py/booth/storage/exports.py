@@ -44,12 +44,6 @@ def from_json(text: str) -> tuple[Thread, str]:
     return thread, written.get("title", "")[:MAX_TITLE] or title_of(thread)
 
 
-def without_unsent_answers(thread: Thread) -> Thread:
-    """Questions that were decided but not sent are open again, as after an import."""
-    reread = archive.read_thread(json.loads(dump_json(archive.write_thread(thread))), imported=True)
-    return reread._replace(queued=thread.queued)
-
-
 def to_markdown(thread: Thread, title: str) -> str:
     return markdown_of(at_rest(thread), title)
 

@@ -6,9 +6,10 @@ from booth.browser.session.agents import Agents
 from booth.browser.session.conversation import Conversation
 from booth.browser.store.local_store import CONTENTS, LocalStore
 from booth.chat.thread import Thread
-from booth.storage.exports import at_rest, without_unsent_answers
+from booth.storage.exports import at_rest
 from booth.storage.journal import Journal
 from booth.storage.store import StorageFailed, Summary
+from booth.storage.unsent import without_unsent_answers
 
 
 class Unowned:

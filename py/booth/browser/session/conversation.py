@@ -14,9 +14,9 @@ from booth.chat.actions import Action
 from booth.chat.reducer import update
 from booth.chat.thread import Thread
 from booth.storage import archive
-from booth.storage.exports import without_unsent_answers
 from booth.storage.journal import Journal
 from booth.storage.store import StorageFailed
+from booth.storage.unsent import without_unsent_answers
 
 AFTER_PAINT = 0.08  # seconds; the end of an answer is shown first, and saved second
 
