@@ -39,15 +39,29 @@ def version_of(python: "str | Path") -> "tuple[int, ...]":
     return tuple(int(number) for number in re.findall(r"\d+", said)[:2])
 
 
+def venv_version() -> "tuple[int, ...]":
+    """The version of the Python in `.venv`, or () if that cannot install packages.
+
+    When the system's Python is upgraded, `.venv` still starts, but finds none of its packages.
+    """
+    version = version_of(PYTHON)
+    library = "Lib" if os.name == "nt" else f"lib/python{dotted(version)}*"
+    return version if any(VENV.glob(f"{library}/site-packages/pip")) else ()
+
+
+def dotted(version: "tuple[int, ...]") -> str:
+    return ".".join(map(str, version))
+
+
 def make_venv(python: "str | Path") -> None:
     if (version := version_of(python)) < OLDEST:
-        sys.exit(f"Booth needs Python 3.14 or later; this is {'.'.join(map(str, version))}.")
+        sys.exit(f"Booth needs Python 3.14 or later; this is {dotted(version)}.")
     step(f"making {VENV}", str(python), "-m", "venv", "--clear", str(VENV))
 
 
 def set_up(*extras: str) -> None:
     """Installs the checkout into `.venv`, unless that was done for this `pyproject.toml`."""
-    if version_of(PYTHON) < OLDEST or not any(VENV.glob("*/pip*")):
+    if venv_version() < OLDEST:
         make_venv(sys.executable)
     project = hashlib.sha256(bytes(ROOT) + (ROOT / "pyproject.toml").read_bytes()).hexdigest()
     stamps = [VENV / f"booth-{extra}.stamp" for extra in extras]

@@ -1,6 +1,7 @@
 """The scripts that prepare a machine and judge a run of the tests."""
 
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -10,12 +11,53 @@ import pytest
 from support import programs
 
 ROOT = Path(__file__).parents[2]
+VERSION = f"{sys.version_info.major}.{sys.version_info.minor}"
+# tests/run's set-up, with a real environment but without pip's slow work.
+SET_UP = f"""
+import subprocess, pythons, serve
+
+def step(doing, *command):
+    print(doing.split()[0])
+    if "venv" in command:
+        subprocess.run([*command, "--without-pip"], check=True)
+        (serve.VENV / "lib/python{VERSION}/site-packages/pip").mkdir()
+
+serve.step = step
+pythons.set_up_for_development()
+"""
 
 
 def script(path, text):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(f"#!/bin/sh\n{text}\n")
     path.chmod(0o755)
+
+
+@pytest.fixture
+def clone(tmp_path):
+    for name in ("serve.py", "pyproject.toml", "tests/support/pythons.py"):
+        shutil.copy(ROOT / name, tmp_path)
+    (tmp_path / ".python-version").write_text(VERSION)
+    return tmp_path
+
+
+def set_up(clone):
+    done = subprocess.run([sys.executable, "-c", SET_UP], cwd=clone, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout.split()
+
+
+def test_a_venv_from_another_python_is_made_again(clone):
+    venv = clone / ".venv"
+    script(venv / "bin/python", "echo Python 3.99.0")
+    (venv / "lib/python3.99/site-packages/pip").mkdir(parents=True)
+    assert set_up(clone) == ["making", "installing"]
+    assert not (venv / "lib/python3.99").exists()
+    assert set_up(clone) == []
+
+    # As after an upgrade of the system's Python, to which the environment only links.
+    (venv / f"lib/python{VERSION}").rename(venv / "lib/python3.13")
+    assert set_up(clone) == ["making", "installing"]
 
 
 def test_a_skip_fails_ci_unless_it_is_for_an_absent_folder(tmp_path):

@@ -15,7 +15,7 @@ HOME = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "booth
 def set_up_for_development():
     """Gives `.venv` the Python of `.python-version`, and all that the tests import."""
     version = (serve.ROOT / ".python-version").read_text().strip()
-    if not _is_version(serve.PYTHON, version):
+    if serve.dotted(serve.venv_version()) != version:
         serve.make_venv(find_python(version))
     serve.set_up("dev", "build", "desk", "redis")
 
@@ -23,13 +23,9 @@ def set_up_for_development():
 def find_python(version):
     """The path of an interpreter of this version, such as "3.14"."""
     for source in (_running, _on_path, _from_conda_forge, _from_uv):
-        if (python := source(version)) and _is_version(python, version):
+        if (python := source(version)) and serve.dotted(serve.version_of(python)) == version:
             return Path(python).resolve()
     sys.exit(f"booth: could not get Python {version}. Put python{version} on PATH, and try again.")
-
-
-def _is_version(python, version):
-    return ".".join(map(str, serve.version_of(python))) == version
 
 
 def _running(version):
@@ -49,7 +45,8 @@ def _from_conda_forge(version):
     if conda and not (prefix / "bin/python").exists():
         print(f"booth: installing Python {version} from conda-forge in {prefix}", file=sys.stderr)
         channel = ["--override-channels", "--channel=conda-forge"]
-        _output(conda, "create", "--yes", f"--prefix={prefix}", *channel, f"python={version}")
+        create = [conda, "create", "--yes", "--quiet", f"--prefix={prefix}", *channel]
+        subprocess.call([*create, f"python={version}"], stdout=sys.stderr)
     return prefix / "bin/python"
 
 
