@@ -1,3 +1,4 @@
+import re
 import shutil
 import threading
 from functools import partial
@@ -9,10 +10,12 @@ import pytest
 from booth.site.build import build_site
 
 ROOT = Path(__file__).parents[2]
-LAZY_PACKAGE = """
+LAZY = ["booth.lazy_probe", "booth.markdown.highlight", "booth.markdown.math"]
+LAZY_MODULE = """
 import sqlite3
 from booth.browser.main import REGISTERED
 REGISTERED.append(sqlite3.connect(":memory:").execute("select 1 + 1").fetchone()[0])
+TEXT = "a lazy constant"
 """
 LAZY_FONT = """@font-face {
   font-family: Probe;
@@ -27,10 +30,10 @@ def copy_checkout(folder):
         shutil.copy(ROOT / name, folder)
     shutil.copy(Path(__file__).with_name("probe.py"), folder / "py/booth/browser/main.py")
     (lazy := folder / "py/booth/lazy_probe").mkdir()
-    (lazy / "__init__.py").write_text(LAZY_PACKAGE)
-    (lazy / "later.py").write_text("TEXT = 'a lazy constant'")
+    (lazy / "__init__.py").touch()
+    (lazy / "later.py").write_text(LAZY_MODULE)
     config = folder / "pyscript.toml"
-    config.write_text(config.read_text().replace("modules = [", 'modules = ["booth.lazy_probe",'))
+    config.write_text(re.sub(r"modules = \[[^]]*]", f"modules = {LAZY}", config.read_text()))
     with (folder / "py/booth/site/static/base.css").open("a") as styles:
         styles.write(LAZY_FONT)
     return folder

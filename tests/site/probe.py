@@ -2,6 +2,7 @@
 
 import asyncio
 
+import booth.lazy_probe  # the tests add it
 import js
 import pydantic  # noqa: F401
 from pyodide.code import eval_code_async

@@ -116,11 +116,8 @@ import sys, booth.browser.main as probe
 from booth.browser.platform import bundles
 before = list(probe.REGISTERED)
 await bundles.load("booth.lazy_probe")
-is_later_imported = "booth.lazy_probe.later" in sys.modules
-from booth.lazy_probe import later
-[before, probe.REGISTERED, is_later_imported, later.TEXT]
-""") == [[], [2], False, "a lazy constant"]
-    assert [name.split(".")[1] for name in host.requests if "lazy" in name][:1] == ["lazy_probe"]
+[before, probe.REGISTERED, sys.modules["booth.lazy_probe.later"].TEXT]
+""") == [[], [2], "a lazy constant"]
     assert bundles_fetched(host) == {"booth"}
 
 

@@ -40,7 +40,7 @@ def _write(file: Path, data: bytes, is_hurried: bool = False) -> None:
     if file.suffix in ALREADY_COMPRESSED:
         return
     if is_hurried:
-        compress(data, file, gzip_level=6, zstd_level=16)
+        compress(data, file, gzip_level=6, zstd_level=18)
     elif len(data) < WORTH_CACHING:
         compress(data, file)
     else:

@@ -93,8 +93,7 @@ def _lexers(source: bytes) -> dict[str, list[str]]:
 def _bundle(recording: Mapping[str, Any], code: Code, present: Collection[str]) -> bytes:
     modules = [name for name in recording["modules"] if name in code and name not in present]
     bundle = {
-        "modules": modules,
-        "code": {name: code[name] for name in [*modules, *recording.get("later", [])]},
+        "code": {name: code[name] for name in modules},
         "patterns": recording.get("patterns", {}),
         "memory": recording.get("memory", []),
         "words": recording.get("words", {}),

@@ -62,7 +62,7 @@ def loaded(module: str) -> bool:
 
 
 async def load(module: str) -> None:
-    """Imports a module, a piece at a time. If a download fails, the next call tries again."""
+    """Imports a module or a package, in pieces. If a download fails, the next call tries again."""
     is_lexer = module.startswith("pygments.lexers.")
     needed = ["pygments.lexers", module] if is_lexer else [module]
     for names in await asyncio.gather(*map(_fetch, filter(js.booth.hasBundle, needed))):
@@ -123,8 +123,7 @@ def _unpack(data: bytes) -> list[str]:
     _compiler.compile = _compile_pattern
     for address, table in bundle["memory"]:  # what the build took out of the interpreter
         pyodide_js._module.HEAPU8.subarray(address, address + len(table)).assign(table)
-    modules: list[str] = bundle["modules"]
-    return modules
+    return list(bundle["code"])
 
 
 def _compile_pattern(pattern: object, flags: int = 0) -> object:

@@ -10,7 +10,6 @@ from importlib import import_module
 from importlib.machinery import ExtensionFileLoader, ModuleSpec
 from pathlib import Path
 from types import FunctionType
-from typing import Any
 
 from .recording import record
 
@@ -33,10 +32,6 @@ class Extensions:
         return ModuleSpec(name, ExtensionFileLoader(name, file), origin=file)
 
 
-def read_job() -> Any:
-    return literal_eval(Path("/input/job").read_text())
-
-
 def compile_sources() -> dict[str, tuple[bool, bytes]]:
     code = {}
     for path in sorted(Path("/input/py").rglob("*.py")):
@@ -49,7 +44,7 @@ def compile_sources() -> dict[str, tuple[bool, bytes]]:
 
 
 def main() -> None:
-    job, code = read_job(), compile_sources()
+    job, code = literal_eval(Path("/input/job").read_text()), compile_sources()
     sys.meta_path.append(Extensions())
     sys.path.append("/input/py")
     finder = import_module(BUNDLES).FINDER
@@ -58,10 +53,6 @@ def main() -> None:
     finder.code.update(code)
     for name in [*USED_LATE.split(), job["entry"]]:
         import_module(name)
-    for bundle in job["lazy"]:
-        if bundle not in code or bundle in sys.modules:
-            problem = "the page imports it at start" if bundle in code else "it does not exist"
-            raise ImportError(f"pyscript.toml lists {bundle} as lazy, but {problem}.")
 
     waiting = [name for name in code if name not in sys.modules]
     homes = {
@@ -70,6 +61,8 @@ def main() -> None:
         for name in waiting
         if f"{name}.".startswith(f"{bundle}.")
     }
+    for bundle in set(job["lazy"]) - set(homes.values()):
+        raise ImportError(f"pyscript.toml lists {bundle} as lazy, but it is missing or imported.")
     # Our other modules stay in the snapshot as bytecode, ready to be imported.
     finder.code = {name: code[name] for name in waiting if name not in homes}
     finder.homes = homes | {
@@ -84,11 +77,13 @@ def record_bundles() -> None:
     imported, homes, code = marshal.loads(Path("/output/result").read_bytes())
     finder = sys.modules[BUNDLES].FINDER
     finder.code, finder.homes = finder.code | code, {}
-    recordings = {}
-    for bundle in read_job()["lazy"]:
-        recording = recordings[bundle] = record(partial(import_module, bundle))
-        own = [name for name in homes if homes[name] == bundle]
-        recording["later"] = [name for name in own if name not in recording["modules"]]
+
+    def import_all(bundle: str) -> None:
+        for name in homes:
+            if homes[name] == bundle:
+                import_module(name)
+
+    recordings = {name: record(partial(import_all, name)) for name in sorted({*homes.values()})}
     result = {"imported": imported, "recordings": recordings, "code": code}
     Path("/output/result").write_bytes(marshal.dumps(result))
 
