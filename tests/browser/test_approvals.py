@@ -144,3 +144,38 @@ def test_a_form_is_made_from_the_schema_checked_and_sent_typed(chat, puppet):
     answered, declined = chat.transcript.locator(".question").all()
     expect(answered.locator("dd")).to_have_text(["007", "4", "19:00", "cake, wine", "No"])
     expect(declined).to_have_text("DeclinedWho?")
+
+
+def test_typing_survives_the_editor_and_an_emptied_editor_allows_nothing(chat, puppet):
+    schema = {"properties": SCHEMA["properties"] | {"ticket": {"type": "string"}}}
+    asked = approval("c", responseSchema=schema, message="Pay?")
+    puppet.run(*called("pay", {"sum": 900}), outcome=asking(asked))
+    chat.ask("Go")
+    card = chat.page.get_by_role("form", name="Approval needed")
+    card.get_by_label("ticket").fill("T-7")
+    card.get_by_label("Reason").fill("Half typed")
+    chat.button("Edit arguments").click()
+    card.get_by_role("textbox", name="Arguments").fill("")
+    chat.button("Allow").click()
+    expect(chat.alerts).to_contain_text("must be a JSON object")
+    expect(card.get_by_role("textbox", name="Arguments")).to_have_value("")
+    chat.button("Undo edits").click()
+    expect(card.get_by_role("textbox", name="Arguments")).to_have_count(0)
+    expect(card.get_by_label("ticket")).to_have_value("T-7")
+    expect(card.get_by_label("Reason")).to_have_value("Half typed")
+    assert len(puppet.requests) == 1
+
+
+def test_allow_then_stop_may_have_run_and_retry_asks_first(chat, puppet):
+    puppet.run(*called("pay", {"sum": 900}), outcome=asking(approval("c")))
+    chat.ask("Go")
+    puppet.reply()
+    chat.button("Allow").click()
+    chat.button("Stop").click()
+    card = chat.page.locator('[data-role="tool"]')
+    expect(card).to_contain_text("May have run")
+    chat.button("Retry").click()
+    expect(chat.page.get_by_role("form", name="Approval needed")).to_contain_text(
+        "already have run"
+    )
+    expect(card).to_have_attribute("data-status", "unknown")

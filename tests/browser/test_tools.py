@@ -50,7 +50,7 @@ def test_a_snapshot_that_renames_a_result_leaves_one(chat, puppet):
     expect(chat.transcript.get_by_text("found once")).to_have_count(1)
 
 
-def test_stop_during_a_call_cancels_it_and_the_next_history_is_whole(chat, puppet):
+def test_stop_during_a_call_says_that_it_may_have_run_and_the_next_history_is_whole(chat, puppet):
     puppet.reply().send(STARTED, *called("slow", {}))
     chat.send("Go")
     expect(cards_of(chat)).to_have_attribute("data-status", "running")
@@ -61,7 +61,7 @@ def test_stop_during_a_call_cancels_it_and_the_next_history_is_whole(chat, puppe
     chat.ask("Something else")
     _, _, answer, last = puppet.requests[-1]["messages"]
     assert (answer["toolCallId"], answer["error"], last["role"]) == ("c", "cancelled", "user")
-    expect(cards_of(chat)).to_have_attribute("data-status", "cancelled")
+    expect(cards_of(chat)).to_have_attribute("data-status", "unknown")
 
 
 def test_results_show_their_images_files_and_tables(visit):

@@ -2,7 +2,7 @@
 
 import copy
 
-from booth.wire.translate import HELD_APPROVAL
+from booth.wire.simple import HELD_APPROVAL
 from chat.driver import (
     FINISHED,
     STARTED,

@@ -86,9 +86,10 @@ def test_a_queued_message_does_not_ride_with_an_approval():
     assert contents(page.reply(result("a")).requests[-1]) == ["Hello", "ok", "Next"]
 
 
-@pytest.mark.parametrize("heard", [[], [event("RUN_ERROR", message="The agent is down")]])
-def test_retry_repeats_an_answer_that_the_agent_never_started_on(heard):
-    page = asking("a").allow().hear(*heard).close("dropped").reload().do(actions.Retried())
+def test_retry_repeats_an_answer_that_the_agent_refused_to_start_on():
+    page = asking("a").allow().hear(event("RUN_ERROR", message="The agent is down")).close()
+    assert page.thread.call("a").status == "cancelled"
+    page.reload().do(actions.Retried())
     assert page.requests[2]["resume"] == page.requests[1]["resume"]
 
 
@@ -100,10 +101,11 @@ def test_a_yes_that_was_stopped_does_not_go_with_the_next_message():
     assert contents(page.requests[-1])[-2:] == ["No, wait", "Again"]
 
 
-def test_a_yes_to_langgraph_that_was_stopped_becomes_a_plain_no():
-    page = Page().say().reply(pause()).allow().do(actions.Stopped()).say("No, wait")
-    assert command(page) is False
+def test_a_yes_to_langgraph_that_was_refused_becomes_a_plain_no():
+    page = Page().say().reply(pause(response_schema={"type": "boolean"})).allow().close("offline")
+    assert command(page.say("No, wait")) is False
     assert contents(page.reply().requests[-1]) == ["Hello", "No, wait"]
+    assert {request["threadId"] for request in page.requests} == {"t"}
 
 
 @pytest.mark.parametrize("late", [0, 1])
@@ -129,8 +131,7 @@ def test_langgraph_is_answered_in_a_command_and_never_denied_with_a_truthy_value
     assert command(Page().say().reply(*call("a"), pause()).allow()) == {"approved": True}
     assert command(Page().say().reply(pause()).allow(allow="yes")) == "yes"
     assert command(Page().say().reply(pause()).deny()) is False
-    assert command(Page().say().reply(pause()).say("Never mind")) is False
-    resume = asking("a", **LANGGRAPH).say("Never mind").requests[-1]["resume"]
+    resume = asking("a", **LANGGRAPH).deny().requests[-1]["resume"]
     assert resume == [{"interruptId": "ask-a", "status": "resolved", "payload": False}]
 
 
@@ -162,7 +163,7 @@ def test_agno_is_answered_in_a_tool_message():
 @pytest.mark.parametrize("heard", [[], [STARTED, *call("a")[:2]]])
 def test_a_call_allowed_to_agno_does_not_spin_after_a_failure(heard):
     page = Page().say().reply(*call("a")).allow().hear(*heard).close("dropped")
-    assert page.thread.call("a").status == "cancelled"
+    assert page.thread.call("a").status == "unknown"
 
 
 BOOKING = question(

@@ -90,7 +90,7 @@ def test_an_import_brings_no_decision_along_in_any_branch():
 def test_an_export_taken_mid_run_has_nothing_still_running(link):
     page = Page().say().hear(STARTED, *call("c"))
     page.do(actions.LinkChanged(page.thread.run.id, link))
-    assert imported(page).thread.call("c").status == "cancelled"
+    assert imported(page).thread.call("c").status == "unknown"
 
 
 def test_the_deepest_state_that_can_arrive_can_be_read_back():

@@ -91,7 +91,7 @@ MODELS = {"Pydantic AI": pydantic_ai_model, "LangGraph": langgraph_model, "Agno"
 
 
 def code_under(heading):
-    section = MANUAL.read_text("utf-8").partition(f"\n## {heading}\n")[2]
+    section = MANUAL.read_text("utf-8").partition(f"## {heading}\n")[2]
     return re.search(r"```python\n(.*?)```", section, flags=re.DOTALL)[1]
 
 

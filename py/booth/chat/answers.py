@@ -1,19 +1,17 @@
 """Takes the person's answers and the page's tool results, and readies them for the next run."""
 
-import re
-
 from booth.chat import forms, history
 from booth.chat.actions import Answered, AnswerFailed, ToolReturned
+from booth.chat.backends.registry import asker_of, backend_of
+from booth.chat.backends.standard import Answers, NoWayToRefuse
 from booth.chat.effects import Effect, Launch, PostDecision, RunTool, Update
-from booth.chat.items import ANSWER, Decision, Signal, Status
-from booth.chat.thread import Question, Reply, Thread
+from booth.chat.items import ANSWER, Call, Decision, Entry, Signal, Status
+from booth.chat.thread import Question, Thread
 from booth.wire.jsontext import dump_json
-from booth.wire.messages import Resume
 from booth.wire.tolerance import Json
 
 _STATUSES: dict[str, Status] = {"denied": "denied", "expired": "denied", "dismissed": "cancelled"}
-_YES = ("allowed", "answered")
-_LANGGRAPH_ID = re.compile("[0-9a-f]{32}")
+_IN_A_REQUEST = ("resume", "command", "tool")  # the channels whose answers wait for the next run
 
 
 def on_answered(thread: Thread, answer: Answered) -> Update:
@@ -30,8 +28,7 @@ def _decide(thread: Thread, answers: dict[int, tuple[Decision, Json]], at: float
     effects: list[Effect] = []
     for question in thread.questions:
         # Also one that was answered in time, and has expired while it waited for the others.
-        unsent = question.channel != "held" or not question.decision
-        if unsent and question.expires and at >= question.expires:
+        if _is_unsent(question) and question.expires and at >= question.expires:
             question = question._replace(decision="expired", payload=None)
             thread = _noted(thread, question, at)
         elif answer := answers.get(id(question)):
@@ -40,22 +37,28 @@ def _decide(thread: Thread, answers: dict[int, tuple[Decision, Json]], at: float
             if question.channel == "held":
                 effects.append(PostDecision(question))
             elif question.channel == "page" and question.decision == "allowed":
-                call_id = question.interrupt.get("toolCallId", "")
-                thread = thread._replace(executing=(*thread.executing, call_id))
-                effects.append(RunTool(call_id))
+                thread = thread._replace(executing=(*thread.executing, question.call_id))
+                effects.append(RunTool(question.call_id))
         questions.append(question)
     thread = thread._replace(questions=tuple(questions))
     return Update(thread, (*effects, *_launch_if_ready(thread)))
 
 
+def _is_unsent(question: Question) -> bool:
+    return question.channel in _IN_A_REQUEST or not question.decision
+
+
 def _noted(thread: Thread, question: Question, at: float) -> Thread:
     """Shows the decision on the call that it is about."""
-    call, payload = thread.call(question.interrupt.get("toolCallId", "")), question.payload
+    call, payload = thread.call(question.call_id), question.payload
     if not call or call.result is not None:  # no answer changes what has happened
         return thread
+    status = (
+        call.status if call.status == "unknown" else _STATUSES.get(question.decision, "waiting")
+    )
     call = call._replace(
         decision=question.decision,
-        status=_STATUSES.get(question.decision, "waiting"),
+        status=status,
         edited=payload.get("editedArgs") if isinstance(payload, dict) else None,
     )
     if question.channel in ("held", "page") and question.decision == "allowed":
@@ -83,97 +86,149 @@ def on_tool_returned(thread: Thread, result: ToolReturned) -> Update:
 
 
 def decline_all(thread: Thread, at: float) -> Update:
-    """The person wrote a message instead of answering."""
-    return _decide(thread, {id(q): _declined(q) for q in thread.questions if not q.decision}, at)
+    """The person wrote a message instead of answering. That also withdraws any unsent yes."""
+    declined = [
+        q
+        for q in thread.questions
+        if not q.decision or (q.is_accepted and _is_unsent(q) and not thread.format_1)
+    ]
+    return _decide(thread, {id(q): _declined(q, thread) for q in declined}, at)
 
 
 def take_back(thread: Thread, at: float) -> Thread:
-    """The person moved on from an answer that never got through: a yes must not ride along."""
-    answers = {id(q): _declined(q) for q in thread.unconfirmed if q.decision in _YES}
-    return _decide(thread._replace(questions=thread.unconfirmed), answers, at).thread
+    """Turns a yes that the server never confirmed into a no, or the next message would carry it."""
+    backend = backend_of(thread)
+    if thread.diverged and backend.keeps_threads and backend.reads_history and not thread.format_1:
+        return thread._replace(unconfirmed=())  # the message goes to a new server thread
+    questions = tuple(q for q in thread.unconfirmed if q.channel != "tool")
+    answers = {id(q): _declined(q, thread) for q in questions if q.is_accepted}
+    return _decide(thread._replace(questions=questions), answers, at).thread
 
 
-def _declined(question: Question) -> tuple[Decision, Json]:
-    return (
-        ("dismissed", None) if forms.takes_cancellation(question) else forms.refusal(question, {})
-    )
+def ask_again(thread: Thread) -> Thread:
+    """For Retry, when the server never confirmed the last answers. If they may have reached it,
+    a yes is not repeated unasked: the tool could run twice.
+    """
+    if thread.format_1 or not (questions := thread.unconfirmed):
+        return thread
+    is_refused = thread.ending and thread.ending.outcome == "error"
+    if not is_refused or any(call.status == "unknown" for call in _calls_of_turn(thread)):
+        reopened: Json = {"decision": "", "payload": None, "is_repeated": True}
+        questions = tuple(q._replace(**reopened) if q.is_accepted else q for q in questions)
+    thread = history.without_results(thread, [q.call_id for q in questions if q.channel == "tool"])
+    for question in questions:
+        thread = _noted(thread, question, 0)
+    return thread._replace(questions=questions, undelivered={}, unconfirmed=())
+
+
+def _calls_of_turn(thread: Thread) -> list[Call]:
+    later = thread.timeline.forward(thread.turn) if thread.turn else ()
+    return [call for item in later if isinstance(item, Entry) for call in item.calls]
+
+
+def _declined(question: Question, thread: Thread) -> tuple[Decision, Json]:
+    """With no schema, nobody knows what the agent takes for a no."""
+    is_unknown = forms.form_of(question).free and not thread.format_1
+    if is_cancellable(question) or (is_unknown and question.channel in _IN_A_REQUEST):
+        return "dismissed", None
+    return forms.refusal(question, {})
+
+
+def is_cancellable(question: Question) -> bool:
+    return question.channel == "resume" and asker_of(question).takes_cancellation
 
 
 def is_cancelled(question: Question) -> bool:
-    return question.decision in ("dismissed", "expired") and forms.takes_cancellation(question)
+    return question.is_unanswered and is_cancellable(question)
 
 
-def deliver(thread: Thread, at: float) -> Thread:
-    """Turns decided questions into what the next request carries."""
-    for question in thread.questions:
-        call_id = question.interrupt.get("toolCallId", "")
-        if question.decision in _YES and call_id in thread.unanswered:
-            thread = thread.with_call(call_id, status="running", began=at)
-        if not thread.call(call_id):
-            thread = _with_record(thread, question)
-        if question.channel == "tool":
-            thread = _answer_call(thread, call_id, dump_json(_payload(question)), is_answer=True)
-        elif question.channel == "page" and question.decision != "allowed":
+def deliver(thread: Thread, at: float) -> tuple[Thread, tuple[Question, ...]]:
+    """Turns decided questions into what the next request carries. Gives those that it answers."""
+    if not thread.format_1:
+        thread = _decide(thread, {}, at).thread  # a Retry may come after the deadline
+    questions, thread = thread.questions, thread._replace(questions=())
+    try:
+        answers = [(q, _encoded(q, thread)) for q in questions if q.channel in _IN_A_REQUEST]
+    except NoWayToRefuse:
+        return _abandon(thread, questions, at), ()
+    for question in questions:
+        thread = _with_record(thread, question)
+        if question.channel == "page" and question.decision != "allowed":
             reason = question.payload.get("reason") if isinstance(question.payload, dict) else ""
             said = f"The user denied this call. {reason or ''}".strip()
-            thread = _answer_call(thread, call_id, said, said)
-    reply: Reply = {}
-    if resumed := [q for q in thread.questions if q.channel == "resume"]:
-        reply["resume"] = [*map(_resume, resumed)]
-    if commanded := [q for q in thread.questions if q.channel == "command"]:
-        reply["forwardedProps"] = {"command": {"resume": _command(commanded)}}
-    if reply:
-        thread = thread._replace(undelivered=reply, unconfirmed=(*resumed, *commanded))
-    return thread._replace(questions=())
+            thread = _answer_call(thread, question.call_id, said, said)
+    return (_with_answers(thread, answers, at) if answers else thread), questions
+
+
+def _encoded(question: Question, thread: Thread) -> Json:
+    answer = question.payload
+    if question.is_repeated and not question.is_accepted and asker_of(question).keeps_threads:
+        raise NoWayToRefuse  # a server that had the yes would fail on a second answer
+    if question.is_unanswered and not is_cancellable(question):
+        if not forms.form_of(question).consent and not thread.format_1:
+            raise NoWayToRefuse
+        answer = forms.refusal(question, {})[1] or False
+    return answer if thread.format_1 else asker_of(question).encode(question, answer)
+
+
+def _with_answers(thread: Thread, answers: Answers, at: float) -> Thread:
+    accepted = {question.call_id for question, _ in answers if question.is_accepted}
+    for call in thread.unanswered_calls():
+        # A question need not name the call that it holds back.
+        is_held_back = accepted and call.status == "waiting" and not call.decision
+        if call.id in accepted or (is_held_back and not thread.format_1):
+            thread = thread.put_call(call._replace(status="running", began=at))
+    for question, payload in answers:
+        if question.channel == "tool":
+            is_result = isinstance(payload, str)  # the person ran the tool
+            content = payload if is_result else dump_json(payload)
+            thread = _answer_call(thread, question.call_id, content, is_answer=not is_result)
+    if sent := [answer for answer in answers if answer[0].channel != "tool"]:
+        thread = thread._replace(undelivered=asker_of(sent[0][0]).reply(sent))
+    return thread._replace(unconfirmed=tuple(question for question, _ in answers))
+
+
+def _abandon(thread: Thread, questions: tuple[Question, ...], at: float) -> Thread:
+    """Never resumes the paused run, so nothing that it asked about happens, even if allowed."""
+    for question in questions:
+        if question.is_accepted and question.channel in _IN_A_REQUEST:
+            question = question._replace(decision="dismissed", payload=None)
+        thread = _with_record(_noted(thread, question, at), question)
+    for call in thread.open_calls():
+        thread = thread.put_call(call._replace(status="cancelled"))
+    return thread._replace(diverged=True, due=False)
 
 
 def _with_record(thread: Thread, question: Question) -> Thread:
     """With no call to show the decision on, the answer would leave no trace."""
+    if thread.call(question.call_id):
+        return thread
     thread, key = thread.new_mark()
     record = {
         "asked": question.interrupt.get("message", ""),
-        "schema": question.interrupt.get("responseSchema"),
+        "schema": forms.schema_of(question),
         "decision": question.decision,
         "answer": question.payload,
     }
+    if (details := asker_of(question).details(question)) is not None and not thread.format_1:
+        record["details"] = details
     return thread.put(Signal(key, "", ANSWER, record))
-
-
-def _command(questions: list[Question]) -> Json:
-    """LangGraph takes several answers only by its own ids. Any other object is one answer, and a
-    truthy one, so without those ids a refusal speaks for all.
-    """
-    by_id = {question.interrupt["id"]: _payload(question) for question in questions}
-    if len(by_id) == len(questions) > 1 and all(map(_LANGGRAPH_ID.fullmatch, by_id)):
-        return by_id
-    return _payload(next((q for q in questions if q.decision not in _YES), questions[0]))
 
 
 def cancel_open_calls(thread: Thread) -> Thread:
     """Servers refuse a history in which a call has no result."""
-    said = "The call was cancelled: the run ended before it had a result."
     for call in thread.unanswered_calls():
+        said = "The call was cancelled: the run ended before it had a result."
+        if call.status == "unknown":
+            said = "The run ended before this call had a result. It may or may not have run."
         thread = thread.with_call(call.id, decision=call.decision or "dismissed")
         thread = _answer_call(thread, call.id, said, history.CANCELLED)
     return thread
 
 
 def _launch_if_ready(thread: Thread) -> tuple[Effect, ...]:
-    at_work = thread.executing or (thread.run and thread.run.phase != "ended")
+    at_work = thread.executing or (thread.run and thread.run.state.is_open)
     return () if at_work or not all(q.decision for q in thread.questions) else (Launch(),)
-
-
-def _payload(question: Question) -> Json:
-    if question.decision not in ("dismissed", "expired"):
-        return question.payload
-    return forms.refusal(question, {})[1] or False
-
-
-def _resume(question: Question) -> Resume:
-    name = question.interrupt["id"]
-    if is_cancelled(question):
-        return {"interruptId": name, "status": "cancelled"}
-    return {"interruptId": name, "status": "resolved", "payload": _payload(question)}
 
 
 def _answer_call(

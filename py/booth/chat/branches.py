@@ -3,18 +3,38 @@
 from rpds import HashTrieMap
 
 from booth.chat import history
+from booth.chat.backends.registry import backend_of
 from booth.chat.items import Ending, Entry
 from booth.chat.thread import Branch, Fork, Thread
 from booth.wire.messages import Message
+
+
+def can_restart(thread: Thread, key: str) -> bool:
+    """Whether the model would see the branch that Edit or Regenerate makes at this user message."""
+    return backend_of(thread).reads_history or _is_first(thread, key)
+
+
+def _is_first(thread: Thread, key: str) -> bool:
+    users = (i.key for i in thread.timeline.forward() if isinstance(i, Entry) and i.role == "user")
+    return next(users, "") == key
+
+
+def with_own_server_thread(thread: Thread, fresh_id: str) -> Thread:
+    """Before a user message is sent: leaves a server thread that may hold something else."""
+    can_move = backend_of(thread).keeps_threads and can_restart(thread, thread.turn)
+    if thread.diverged and can_move and not thread.format_1:
+        return thread._replace(server_thread=fresh_id, diverged=False)
+    return thread
 
 
 def restart(thread: Thread, key: str, message: Message) -> Thread:
     """Sets aside all from the user message at `key`, and goes on from `message` instead."""
     fork = thread.forks.get(key, Fork())
     rest, branch = _cut(thread, key)
-    rest = history.add_user_message(
-        rest._replace(state=thread.states.get(key, thread.state)), message
-    )
+    if not backend_of(thread).keeps_threads:  # the new branch will run on the same server thread
+        branch = branch._replace(diverged=True)
+    rest = rest._replace(state=thread.states.get(key, thread.state), diverged=True)
+    rest = history.add_user_message(rest, message)
     user, *answer = branch.items
     unchanged = isinstance(user, Entry) and history.to_message(user) == message
     worth_keeping = not unchanged or any(not isinstance(item, Ending) for item in answer)
@@ -36,6 +56,8 @@ def choose(thread: Thread, key: str, step: int) -> Thread:
     return history.rebuild(rest, [*rest.timeline.forward(), *items])._replace(
         state=chosen.state,
         questions=chosen.questions,
+        server_thread=chosen.server_thread,
+        diverged=chosen.diverged,
         ending=_last_ending(chosen),
         forks=rest.forks.update(chosen.forks, {chosen.items[0].key: around}),
     )
@@ -53,4 +75,5 @@ def _cut(thread: Thread, key: str) -> tuple[Thread, Branch]:
         forks=HashTrieMap(forks), questions=(), ending=None
     )
     rest = rest._replace(undelivered={}, unconfirmed=(), unheard=False, due=False)
-    return rest, Branch(tail, thread.state, thread.questions, inner)
+    place = thread.server_thread, thread.diverged
+    return rest, Branch(tail, thread.state, thread.questions, inner, *place)

@@ -6,7 +6,8 @@ from typing import Literal, NamedTuple
 
 from pydantic_core import from_json
 
-from booth.chat.events.on_run import is_langgraph
+from booth.chat.backends.registry import asker_of
+from booth.chat.backends.standard import approval_schema
 from booth.chat.items import Decision
 from booth.chat.patch import same
 from booth.chat.thread import Question
@@ -23,10 +24,6 @@ DENY_BY_DEFAULT = "false"
 # Only names whose `true` surely means yes. Any other boolean is an ordinary field.
 _CONSENT = ("approved", "approve", "accepted", "accept", "allowed", "allow", "confirmed", "confirm")
 _REASONS = ("reason", "note", "comment", "feedback")
-_OWN_SCHEMAS = {
-    "tool": {"properties": {"accepted": {"type": "boolean"}, "note": {"type": "string"}}},
-    "page": {"properties": {"approved": {"type": "boolean"}, "reason": {"type": "string"}}},
-}
 
 
 class Field(NamedTuple):
@@ -53,8 +50,14 @@ class BadAnswer(ValueError):
         self.template, self.field = template, field
 
 
+def schema_of(question: Question) -> JsonObject | None:
+    if question.channel == "page":
+        return approval_schema(reason="reason")
+    return asker_of(question).schema(question)
+
+
 def form_of(question: Question) -> Form:
-    root = _OWN_SCHEMAS.get(question.channel) or question.interrupt.get("responseSchema")
+    root = schema_of(question)
     if not root:
         return Form(free=True)
     schema = _resolve(root, root)
@@ -109,14 +112,18 @@ def acceptance(question: Question, values: Values, arguments: str) -> tuple[Deci
     """For Allow, or a form's Submit. Raises BadAnswer."""
     form = form_of(question)
     if form.free:
+        if "allow" in values and not _first(values, "allow"):
+            raise BadAnswer("{field} is required.", "Sent if you allow")
         return "allowed", _json_or_text(_first(values, "allow") or ALLOW_BY_DEFAULT)
     if form.consent == WHOLE:
         return "allowed", True
     payload = _read_fields(form, values, strict=True)
     if not form.consent:
         return "answered", payload.get(WHOLE, payload)
-    if form.editable and (edited := _first(values, "arguments")):
-        if not isinstance(changed := _json(edited, "arguments"), dict):
+    if form.editable and "arguments" in values:  # the editor is open, even if it was emptied
+        if not isinstance(
+            changed := _json(_first(values, "arguments") or "null", "arguments"), dict
+        ):
             raise BadAnswer("{field} must be a JSON object.", "arguments")
         if not same(changed, _json_or_text(arguments or "{}")):
             payload["editedArgs"] = changed
@@ -138,16 +145,15 @@ def refusal(question: Question, values: Values) -> tuple[Decision, Json]:
     return "denied", payload
 
 
-def takes_cancellation(question: Question) -> bool:
-    """LangGraph hands a graph `cancelled` as a truthy object, which can read as consent."""
-    return question.channel == "resume" and not is_langgraph(question.interrupt)
-
-
 def _read_fields(form: Form, values: Values, strict: bool) -> JsonObject:
     payload = {}
     for field in form.fields:
+        given = values.get(f"field:{field.name}", [])
+        # In an approval, a box that was left alone must not become a `false` that changes the call.
+        if form.consent and not (given or field.required or field.schema.get("default")):
+            continue
         try:
-            if (value := _read(field, values.get(f"field:{field.name}", []))) is not None:
+            if (value := _read(field, given)) is not None:
                 payload[field.name] = value
         except BadAnswer:
             if strict:
@@ -170,7 +176,10 @@ def _read(field: Field, given: list[str]) -> Json:
     if field.kind == "text":
         return text
     if field.kind == "json":
-        return _json(text, label)
+        value = _json(text, label)
+        if field.schema.get("type") == "object" and not isinstance(value, dict):
+            raise BadAnswer("{field} must be a JSON object.", label)
+        return value
     try:
         number = int(text) if field.kind == "integer" or text.isdecimal() else float(text)
     except ValueError:

@@ -1,10 +1,12 @@
 """Between wire messages and the timeline: whole histories, snapshots and tool results."""
 
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections import deque
+from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 from typing import Any, cast
 
 from rpds import HashTrieMap
 
+from booth.chat.backends import pydantic_ai
 from booth.chat.items import Call, Entry, Item, Status
 from booth.chat.text import Text
 from booth.chat.thread import Home, Thread
@@ -13,9 +15,6 @@ from booth.wire.messages import Message
 from booth.wire.tolerance import JsonObject
 
 CANCELLED = "cancelled"  # the `error` of a tool message that only closes an open call
-# Pydantic AI tells a failed call from a good one only here, in the clear.
-_PYDANTIC_AI_OUTCOME = '{"pydantic_ai": {"outcome": "'
-_OUTCOMES: dict[str, Status] = {"denied": "denied", "retried": "failed", "failed": "failed"}
 
 
 def _family(role: str, call_id: str) -> str:
@@ -74,11 +73,12 @@ def with_result(call: Call, result: Entry) -> Call:
     if result.is_answer:
         return call
     fields, status = result.fields, call.status
-    sealed = fields.get("encryptedValue", "")
-    if call.decision in ("denied", "expired") or fields.get("metadata", {}).get("denied") is True:
+    if status == "unknown" and (not _is_allowed(call) or fields.get("error") == CANCELLED):
+        pass  # this only closes the call, and does not say whether an earlier attempt ran
+    elif call.decision in ("denied", "expired") or fields.get("metadata", {}).get("denied") is True:
         status = "denied"
-    elif sealed.startswith(_PYDANTIC_AI_OUTCOME):
-        status = _OUTCOMES.get(sealed.removeprefix(_PYDANTIC_AI_OUTCOME).partition('"')[0], "done")
+    elif reported := pydantic_ai.status_in(fields.get("encryptedValue", "")):
+        status = reported
     elif call.decision == "dismissed" or fields.get("error") == CANCELLED:
         status = "cancelled"
     else:
@@ -86,6 +86,10 @@ def with_result(call: Call, result: Entry) -> Call:
     content = fields["content"] if result.text is None else str(result.text)
     linked = call._replace(status=status, result=content, error=fields.get("error", ""))
     return call if linked == call else linked
+
+
+def _is_allowed(call: Call) -> bool:
+    return call.decision in ("", "allowed", "answered")
 
 
 def add_result(thread: Thread, result: Entry, at: float = 0) -> Thread:
@@ -169,15 +173,43 @@ def _with_late_results(
     return ordered + list(late)
 
 
+def without_calls(thread: Thread, call_ids: Container[str]) -> Thread:
+    """For calls with no result. A message that held nothing else goes too."""
+    if not call_ids:
+        return thread
+    items: list[Item] = []
+    for item in thread.timeline.forward():
+        if isinstance(item, Entry) and any(call.id in call_ids for call in item.calls):
+            item = item._replace(calls=tuple(c for c in item.calls if c.id not in call_ids))
+            if not item.calls and not (item.text and item.text.size):
+                continue
+        items.append(item)
+    return rebuild(thread, items)
+
+
+def without_results(thread: Thread, call_ids: Collection[str]) -> Thread:
+    """Makes these calls wait again."""
+    if not call_ids:
+        return thread
+    for call in filter(None, map(thread.call, call_ids)):
+        status: Status = "unknown" if call.status == "unknown" else "waiting"
+        thread = thread.put_call(call._replace(status=status, result=None, error="", ended=0))
+    later = thread.timeline.forward(thread.turn) if thread.turn else thread.timeline.forward()
+    gone = {i.key for i in later if isinstance(i, Entry) and i.fields.get("toolCallId") in call_ids}
+    return rebuild(thread, [item for item in thread.timeline.forward() if item.key not in gone])
+
+
 def merge(
     thread: Thread, messages: Iterable[Message], keep: Container[str] | None = None
 ) -> Thread:
-    """Listed messages replace held ones where they stand, and new ones are appended.
+    """Listed messages replace held ones where they stand. A new one goes before the first held
+    one that follows it in the list, or else at the end.
 
     Of the held ones that are not listed, those stay whose key is in `keep`; all, if it is None.
     """
     items: dict[str, Item] = {item.key: item for item in thread.timeline.forward()}
-    listed = set()
+    order = list(items)
+    listed: dict[str, None] = {}
     for message in messages:
         key = key_of(items, message)
         held = items.get(key)
@@ -186,15 +218,62 @@ def merge(
         elif to_message(held) != message:
             fresh = _with_known_calls(thread, to_entry(key, message), held.calls)
             items[key] = fresh._replace(streaming=held.streaming, is_answer=held.is_answer)
-        listed.add(key)
-    return rebuild(
-        thread,
-        [
-            item
-            for key, item in items.items()
-            if key in listed or keep is None or key in keep or not isinstance(item, Entry)
-        ],
+        listed[key] = None
+    dropped = {
+        key
+        for key in order
+        if keep is not None and key not in listed and key not in keep
+        if isinstance(items[key], Entry)
+    }
+    if thread.format_1:
+        return rebuild(thread, [item for key, item in items.items() if key not in dropped])
+    keys, renamed = _placed(order, listed, dropped, items)
+    thread = thread._replace(
+        forks=_rekeyed(thread.forks, renamed), states=_rekeyed(thread.states, renamed)
     )
+    return rebuild(thread, [items[key] for key in keys])
+
+
+def _placed(
+    order: list[str], listed: Collection[str], dropped: set[str], items: Mapping[str, Item]
+) -> tuple[list[str], dict[str, str]]:
+    """The merged order, and the new key of each message that was only given another id. Such a
+    message takes its old place, so that steps and endings stay in their turn.
+    """
+    held = set(order)
+    before: dict[str, deque[str]] = {}
+    new: deque[str] = deque()
+    for key in listed:
+        if key not in held:
+            new.append(key)
+        elif new:
+            before[key], new = new, deque()
+    waiting: dict[str, deque[str]] = {}  # for each held item, the new ones that may stand there
+    following = new
+    for key in reversed(order):
+        if key not in dropped and key in listed:
+            following = before.get(key) or deque()
+        waiting[key] = following
+    keys: list[str] = []
+    renamed: dict[str, str] = {}
+    for key in order:
+        if key not in dropped:
+            keys += [*before.get(key, ()), key]
+        elif waiting[key] and _gist(items[waiting[key][0]]) == _gist(items[key]):
+            renamed[key] = waiting[key].popleft()
+            keys.append(renamed[key])
+    return [*keys, *new], renamed
+
+
+def _gist(item: Item) -> tuple[str, str] | None:
+    return (item.role, str(item.text or "")) if isinstance(item, Entry) else None
+
+
+def _rekeyed[T](by_key: HashTrieMap[str, T], renamed: Mapping[str, str]) -> HashTrieMap[str, T]:
+    for old, new in renamed.items():
+        if old in by_key:
+            by_key = by_key.insert(new, by_key[old]).remove(old)
+    return by_key
 
 
 def _with_known_calls(thread: Thread, entry: Entry, own: Iterable[Call]) -> Entry:

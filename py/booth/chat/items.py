@@ -2,6 +2,8 @@
 
 from typing import Literal, NamedTuple
 
+from pydantic_core import from_json
+
 from booth.chat.problems import Problem
 from booth.chat.text import Text
 from booth.wire.events import Usage
@@ -9,7 +11,10 @@ from booth.wire.messages import Part
 from booth.wire.tolerance import Json, JsonObject
 
 type Outcome = Literal["success", "interrupt", "cancelled", "error", "rejected", "truncated"]
-type Status = Literal["arriving", "running", "waiting", "done", "failed", "denied", "cancelled"]
+# "unknown": the run ended while the call was running or had been allowed, so it may have run.
+type Status = Literal[
+    "arriving", "running", "waiting", "done", "failed", "denied", "cancelled", "unknown"
+]
 type Decision = Literal["", "allowed", "denied", "answered", "dismissed", "expired"]
 ANSWER = "\0answer"  # the name of a Signal that records what the person answered
 UNDER_WAY = ("arriving", "running", "waiting")
@@ -29,6 +34,13 @@ class Call(NamedTuple):
     edited: Json = None  # the arguments that the person allowed instead
     result: str | list[Part] | None = None  # taken from its tool message
     error: str = ""
+
+    def parsed(self) -> Json:
+        """The arguments, or None if they are not JSON."""
+        try:
+            return from_json(str(self.arguments) or "{}")
+        except ValueError:
+            return None
 
 
 class Entry(NamedTuple):

@@ -3,6 +3,7 @@
 from booth.chat.items import Entry, Item
 from booth.chat.thread import Thread
 from booth.wire.messages import Part, text_of
+from booth.wire.think_tags import without_thinking
 
 TITLE_LENGTH = 80
 MAX_TITLE = 200  # of one that the person chose
@@ -12,7 +13,8 @@ def words_of(item: Item) -> str:
     """What the person or the agent said in it."""
     if not isinstance(item, Entry) or item.role not in ("user", "assistant"):
         return ""
-    return text_of(item.fields.get("content", "")) if item.text is None else str(item.text)
+    text = text_of(item.fields.get("content", "")) if item.text is None else str(item.text)
+    return without_thinking(text) if item.role == "assistant" else text
 
 
 def title_of(thread: Thread) -> str:

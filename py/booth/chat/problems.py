@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from booth.wire.errors import read_error_body
-from booth.wire.gateway import TOKEN_CODE
+from booth.wire.gateway import AGENT_CODE, OWNER_CODE, TOKEN_CODE
 
 MAX_QUOTE = 2000  # characters of a refusal's own words
 _PLACE = re.compile(r"\{(said|advised|code)\}")
@@ -52,6 +52,39 @@ CUT_SHORT = {
     "reloaded": Problem("The answer is incomplete: the page was closed meanwhile.", _INCOMPLETE),
     "gone": Problem("The answer is incomplete: the server no longer has this run.", _INCOMPLETE),
 }
+_TELL_OPERATOR = "What had arrived is kept. If this happens again, tell whoever runs the server."
+# By the code of a RUN_ERROR that is not the agent's own failure: a model's finish reason, or an
+# ending that the gateway made.
+ENDED_BY = {
+    "length": Problem(
+        "The answer is incomplete: the model reached its length limit.",
+        "Ask it to continue, or ask for a shorter answer.",
+    ),
+    "content_filter": Problem(
+        "The answer is incomplete: the model's content filter stopped it.",
+        "Try asking in other words.",
+    ),
+    "abort": Problem("The answer is incomplete: the model's server broke it off.", _INCOMPLETE),
+    "booth.abandoned": Problem(
+        "The server stopped this run, because no page was connected to it for too long.",
+        _INCOMPLETE,
+    ),
+    "booth.lost": Problem(
+        "The answer is incomplete: the server was stopped or restarted.", _INCOMPLETE
+    ),
+    "booth.log_limit": Problem(
+        "The server stopped this run, because it sent more data than the server keeps.",
+        _TELL_OPERATOR,
+    ),
+    "booth.frame_limit": Problem(
+        "The server stopped this run, because one event was larger than the server allows.",
+        _TELL_OPERATOR,
+    ),
+    "booth.failed": Problem(
+        "The run failed on the server. Its log has the details.", _TELL_OPERATOR
+    ),
+}
+EXPIRED_CODE = "INTERRUPT_EXPIRED"  # the server's word that an answer came too late
 FAILED = {
     "offline": Problem("You are offline.", "Check your connection, then retry."),
     "unreachable": Problem(
@@ -79,6 +112,10 @@ TOOL_UNFINISHED = Problem(
     "It was not run again. Send a message to go on.",
 )
 
+_CHANGED_SINCE_LOADING = {
+    OWNER_CODE: Problem("Someone else is signed in now.", "Reload the page.", OWNER_CODE),
+    AGENT_CODE: Problem("The server now has another agent.", "Reload the page.", AGENT_CODE),
+}
 _HINTS = {
     401: "You are not signed in, or your credentials have expired. Sign in again, then retry.",
     403: "You may not use this agent. Check your credentials.",
@@ -95,6 +132,8 @@ _HINTS = {
 
 def refusal(status: int, text: str, retry_after: str = "") -> Problem:
     body = read_error_body(status, text)
+    if changed := _CHANGED_SINCE_LOADING.get(body.get("code", "")):
+        return changed
     said = body["message"][:MAX_QUOTE]
     usual = "The server failed. Retry in a moment." if status >= 500 else "Check it, then retry."
     hint, advised = _HINTS.get(status, usual), body.get("hint", "")

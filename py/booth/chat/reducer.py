@@ -7,9 +7,10 @@ from rpds import HashTrieSet
 
 from booth.chat import actions, answers, branches, history, problems, sessions
 from booth.chat.actions import Action
+from booth.chat.backends.registry import UNIDENTIFIED, backend_of
 from booth.chat.effects import Connect, Disconnect, Effect, Launch, RunTool, Update, Warn
 from booth.chat.events.fold import fold, reject
-from booth.chat.events.on_run import conclude
+from booth.chat.events.on_run import conclude, fail
 from booth.chat.thread import Run, Thread
 from booth.wire.errors import read_error_body
 
@@ -28,10 +29,9 @@ def _hang_up(thread: Thread) -> Update:
     """Lets go of a run that has ended or was lost, before the thread moves on."""
     if not (run := thread.run):
         return Update(thread)
-    if run.phase != "ended":
+    if run.state.is_open:
         thread = conclude(thread, "truncated", problems.CUT_SHORT["dropped"])
-    cancel = run.resumable and run.phase != "ended"
-    return Update(thread._replace(run=None), (Disconnect(run.id, cancel),))
+    return Update(thread._replace(run=None), (Disconnect(run.id, run.needs_cancelling),))
 
 
 def on_sent(thread: Thread, sent: actions.Sent) -> Update:
@@ -59,10 +59,13 @@ def on_launched(thread: Thread, launched: actions.Launched) -> Update:
     moved_on = not thread.due and not thread.questions
     if moved_on:
         thread = answers.take_back(thread, launched.at)
-    answered = thread.questions
+    had_questions = bool(thread.questions)
+    thread, answered = answers.deliver(thread, launched.at)
+    if had_questions and not answered and not thread.queued:  # declined, with nothing to send
+        return Update(thread, effects)
     # Servers ignore a new message that comes with an answer, so it waits its turn.
     message_may_go = not thread.due and all(map(answers.is_cancelled, answered))
-    thread = answers.deliver(thread, launched.at)._replace(due=False)
+    thread = thread._replace(due=False)
     if moved_on:  # once only: a server that has had the answer may refuse every repeat
         thread = thread._replace(unconfirmed=())
     if thread.queued and message_may_go:
@@ -73,9 +76,11 @@ def on_launched(thread: Thread, launched: actions.Launched) -> Update:
     elif not answered and thread.rounds >= MAX_ROUNDS:
         problem = problems.TOO_MANY_ROUNDS._replace(said=str(MAX_ROUNDS))
         return Update(conclude(thread._replace(rounds=0), "error", problem), effects)
+    if not answered and (last := thread.timeline.last) and last.key == thread.turn:
+        thread = branches.with_own_server_thread(thread, launched.run_id)
     resumable = launched.offer.get("gateway", False)
     run = Run(launched.run_id, launched.at, launched.at, launched.offer, resumable=resumable)
-    run = run._replace(revived=HashTrieSet(q.interrupt.get("toolCallId", "") for q in answered))
+    run = run._replace(revived=HashTrieSet(question.call_id for question in answered))
     rounds = 0 if answered else thread.rounds + 1
     thread = thread._replace(run=run, ending=None, rounds=rounds, unheard=True)
     return Update(thread, (*effects, Connect(run.id)))
@@ -87,19 +92,24 @@ def on_retried(thread: Thread, retried: actions.Retried) -> Update:
         return Update(thread)
     thread, effects = _hang_up(thread)
     if not retried.key and thread.unheard and thread.ending:
-        # The agent never began, so the same request goes again, with the answers that it held.
-        timeline = thread.timeline.without(thread.ending.key)
-        thread = thread._replace(timeline=timeline, ending=None, rounds=0)
+        # The agent was not heard to begin, so the same request goes again.
+        ending, thread = thread.ending, answers.ask_again(thread)
+        thread = thread._replace(
+            timeline=thread.timeline.without(ending.key), ending=None, rounds=0
+        )
+        if _is_asking(thread):
+            return Update(thread, effects)
     else:
         thread = branches.restart(thread, key, history.to_message(entry))
     return Update(thread._replace(due=True), (*effects, Launch()))
 
 
 def on_edited(thread: Thread, edited: actions.Edited) -> Update:
+    """An edit that is saved during a run stops that run, as it replaces what the run answers."""
     entry = thread.timeline.entry(edited.key)
-    if thread.busy or not entry or entry.role != "user":
+    if not entry or entry.role != "user" or (thread.busy and thread.format_1):
         return on_sent(thread, actions.Sent(edited.message, 0))
-    thread, effects = _hang_up(thread)
+    thread, effects = on_stopped(thread, actions.Stopped())
     thread = branches.restart(thread, edited.key, edited.message)
     return Update(thread._replace(due=True), (*effects, Launch()))
 
@@ -131,9 +141,24 @@ def on_received(thread: Thread, received: actions.Received) -> Update:
     running = set(before.executing)
     effects += [RunTool(call) for call in thread.executing if call not in running]
     just_ended = thread.ending and thread.ending is not before.ending
-    if just_ended and _may_go_on(thread):
+    if just_ended and thread.ending and _met_unseen_question(thread, run):
+        timeline = thread.timeline.without(thread.ending.key)
+        thread = thread._replace(timeline=timeline, ending=None, due=True)
+        effects.append(Launch())
+    elif just_ended and _may_go_on(thread):
         effects.append(Launch())
     return Update(thread, tuple(effects))
+
+
+def _met_unseen_question(thread: Thread, run: Run) -> bool:
+    """The server refused a message, as it waits for an answer to a question that the page never
+    saw, such as one asked after Stop. The message then goes once more, to a new server thread.
+    """
+    code, ending = backend_of(thread).waiting_code, thread.ending
+    if not (code and ending and ending.problem and ending.problem.code == code):
+        return False
+    is_message = thread.timeline.preceding[ending.key] == thread.turn
+    return is_message and thread.server_thread != run.id and not thread.format_1
 
 
 def _may_go_on(thread: Thread) -> bool:
@@ -145,7 +170,7 @@ def _may_go_on(thread: Thread) -> bool:
 
 def on_refused(thread: Thread, refused: actions.Refused) -> Update:
     run = thread.active
-    if run.phase == "ended":  # only an attempt to join it again was refused
+    if not run.state.is_open:  # only an attempt to join it again was refused
         return Update(thread._replace(run=None))
     if refused.status == 422 and run.phase == "sent" and not run.simplified:
         said = read_error_body(refused.status, refused.body)["message"]
@@ -155,18 +180,21 @@ def on_refused(thread: Thread, refused: actions.Refused) -> Update:
             thread = thread.with_run(id=f"{run.id}-2", simplified=True)
             return Update(thread, (Connect(thread.active.id),))
     problem = problems.refusal(refused.status, refused.body, refused.retry_after)
-    return Update(conclude(thread, "error", problem)._replace(run=None))
+    if run.cursor or refused.status == 504:  # the run may be going on out of sight
+        return Update(conclude(thread, "error", problem)._replace(run=None))
+    return Update(fail(thread, problem)._replace(run=None))
 
 
 def on_closed(thread: Thread, closed: actions.Closed) -> Update:
     run, cause = thread.active, closed.cause
     if cause == "malformed":
         return Update(reject(thread, closed.detail), (Disconnect(run.id, run.resumable),))
-    if run.phase != "ended" and cause in problems.CUT_SHORT:
+    if run.state.is_open and cause in problems.CUT_SHORT:
         thread = conclude(thread, "truncated", problems.CUT_SHORT[cause])
-    elif run.phase != "ended":
-        thread = conclude(thread, "error", problems.FAILED[cause]._replace(said=closed.detail))
-    left_going = cause == "bug" and run.resumable and run.phase != "ended"
+    elif run.state.is_open:
+        problem = problems.FAILED[cause]._replace(said=closed.detail)
+        thread = conclude(thread, "error", problem) if cause == "bug" else fail(thread, problem)
+    left_going = cause == "bug" and run.needs_cancelling
     return Update(thread._replace(run=None), (Disconnect(run.id, True),) if left_going else ())
 
 
@@ -174,7 +202,10 @@ def on_stopped(thread: Thread, _: actions.Stopped) -> Update:
     if not thread.busy:
         return _hang_up(thread)
     run = thread.run
-    effects = (Disconnect(run.id, run.resumable and run.phase != "ended"),) if run else ()
+    # The desk follows branches itself, and would list a new threadId as another conversation.
+    if run and not thread.backend and run.offer.get("desk") is False:
+        thread = thread._replace(backend=UNIDENTIFIED.name)
+    effects = (Disconnect(run.id, run.needs_cancelling),) if run else ()
     return Update(conclude(thread, "cancelled")._replace(run=None), effects)
 
 
@@ -189,7 +220,7 @@ def on_restored(thread: Thread, _: actions.Restored) -> Update:
         return Update(thread._replace(run=None))
     if not run:
         return Update(thread)
-    if run.resumable and run.phase != "ended":
+    if run.resumable and run.state.is_open:
         return Update(thread.with_run(link="reconnecting"), (Connect(run.id),))
     return on_closed(thread, actions.Closed(run.id, "reloaded"))
 

@@ -7,12 +7,13 @@ from booth.chat import history
 from booth.chat.actions import Closed, Received
 from booth.chat.items import Entry
 from booth.chat.reducer import update
-from booth.chat.request import thread_json
+from booth.chat.request import run_input, thread_json
 from booth.chat.thread import Run, Thread
+from booth.wire import dialects
 from booth.wire.decode import AG_UI, Decoded
 from booth.wire.events import Event
 from booth.wire.messages import RunInput, parse_run_input
-from booth.wire.stream import Decode, EventReader, condense
+from booth.wire.stream import Decode, condense
 from booth.wire.translate import Translator
 
 _READ_SIZE = 2**18
@@ -56,7 +57,7 @@ def receive(thread: Thread, decoded: Decoded[Event]) -> Thread:
 
 def play(thread: Thread, stream: str) -> Thread:
     run_id = thread.active.id
-    reader = EventReader(decoder_for(stream, run_id))
+    reader = dialects.recognize(stream).reader(dialects.RunContext(run_input(thread)))
     for start in range(0, len(stream), _READ_SIZE):
         thread = receive(thread, reader.feed(stream[start : start + _READ_SIZE]))
         if not thread.run:

@@ -21,9 +21,9 @@ def run_input(thread: Thread) -> RunInput:
                 call["function"]["arguments"] = _made_whole(call["function"]["arguments"])
     # Older servers refuse a request that lacks any of the last four.
     request: RunInput = {
-        "threadId": thread.id,
+        "threadId": thread.server_thread or thread.id,
         "runId": run.id,
-        "messages": messages,
+        "messages": messages + reply.get("messages", []),
         "state": {} if thread.state is None else thread.state,
         "tools": run.offer.get("tools", []),
         "context": run.offer.get("context", []),

@@ -5,16 +5,17 @@ from typing import Literal, NamedTuple, cast
 from rpds import HashTrieMap, HashTrieSet
 from typing_extensions import TypedDict
 
-from booth.chat.items import Call, Decision, Ending, Entry, Item
+from booth.chat.items import UNDER_WAY, Call, Decision, Ending, Entry, Item
+from booth.chat.run_states import Link as Link
+from booth.chat.run_states import Phase, State, state_of
 from booth.chat.timeline import Timeline
 from booth.wire.events import Interrupt
-from booth.wire.messages import Context, Resume, Tool, UserMessage
+from booth.wire.messages import AssistantMessage, Context, Resume, Tool, UserMessage
 from booth.wire.tolerance import Json, JsonObject
 
 # How an answer travels: in `resume`, in LangGraph's `command`, as Agno's tool message, beside a
 # stream that stays open, or not at all, since the tool runs in this page.
 type Channel = Literal["resume", "command", "tool", "held", "page"]
-type Link = Literal["connecting", "open", "reconnecting", "lost"]
 
 _NOTHING: Json = {}
 
@@ -27,6 +28,7 @@ class Offer(TypedDict, total=False):
     confirm: list[str]  # the tools that ask the person first
     signals: list[str]  # the custom events that it can draw
     gateway: bool
+    desk: bool
 
 
 class Reply(TypedDict, total=False):
@@ -34,6 +36,7 @@ class Reply(TypedDict, total=False):
 
     resume: list[Resume]
     forwardedProps: JsonObject
+    messages: list[AssistantMessage]  # added to the history, for this request only
 
 
 class Question(NamedTuple):
@@ -41,7 +44,21 @@ class Question(NamedTuple):
     channel: Channel
     expires: float = 0  # never
     decision: Decision = ""
-    payload: Json = None
+    payload: Json = None  # the answer as the form gave it; its backend puts it into wire form
+    is_repeated: bool = False  # asked again, as an earlier yes may or may not have arrived
+
+    @property
+    def call_id(self) -> str:
+        return self.interrupt.get("toolCallId", "")
+
+    @property
+    def is_accepted(self) -> bool:
+        return self.decision in ("allowed", "answered")
+
+    @property
+    def is_unanswered(self) -> bool:
+        """It was closed with neither a yes nor a no."""
+        return self.decision in ("dismissed", "expired")
 
 
 class Opened(NamedTuple):
@@ -64,18 +81,28 @@ class Run(NamedTuple):
     began: float
     heard: float
     offer: Offer
-    phase: Literal["sent", "started", "ended"] = "sent"
+    phase: Phase = "sent"
     link: Link = "connecting"
     resumable: bool = False
     cursor: str = ""
     skew: float = 0  # our clock, less the server's
+    least_skew: float = 0  # the same for deadlines, erring so that they come early
     open: HashTrieMap[tuple[str, str], Opened] = HashTrieMap()  # by kind and id
     lanes: HashTrieMap[str, Lane] = HashTrieMap()  # by owner
     subagents: HashTrieSet[str] = HashTrieSet()
-    pauses: tuple[Interrupt, ...] = ()  # LangGraph's, until the run finishes
+    pauses: tuple[Interrupt, ...] = ()  # from `on_interrupt` events, until the run finishes
     revived: HashTrieSet[str] = HashTrieSet()  # calls at work though they have a tool message
     replied: bool = False
     simplified: bool = False  # it is already the retry after a 422
+
+    @property
+    def state(self) -> State:
+        return state_of(self.phase, self.link)
+
+    @property
+    def needs_cancelling(self) -> bool:
+        """A gateway keeps a run going when the page disconnects."""
+        return self.resumable and self.state.is_open
 
 
 class Home(NamedTuple):
@@ -92,6 +119,8 @@ class Branch(NamedTuple):
     state: Json
     questions: tuple[Question, ...]
     forks: dict[str, Fork]
+    server_thread: str = ""
+    diverged: bool = False
 
 
 class Fork(NamedTuple):
@@ -124,11 +153,15 @@ class Thread(NamedTuple):
     weight: int = 0  # see `Patcher`
     omitted: tuple[str, ...] = ()  # what this server refuses in a request
     session_id: str = ""  # the server's name for the thread
-    unconfirmed: tuple[Question, ...] = ()  # those that `undelivered` answers
+    unconfirmed: tuple[Question, ...] = ()  # answered in a request that no server has taken yet
+    backend: str = ""  # its name in `backends.registry`, once a run has shown it
+    server_thread: str = ""  # the threadId of this branch, if it is not `id`
+    diverged: bool = False  # the server's thread may hold something other than this branch
+    format_1: bool = False  # actions stored in format 1 are being replayed, by that version's rules
 
     @property
     def streaming(self) -> bool:
-        return self.run is not None and self.run.phase != "ended" and self.run.link != "lost"
+        return self.run is not None and self.run.state.is_streaming
 
     @property
     def busy(self) -> bool:
@@ -136,7 +169,7 @@ class Thread(NamedTuple):
 
     @property
     def unfinished(self) -> bool:
-        """Some page has to see to it: also a stream that lingers, or one that it tries to join."""
+        """A page must stay in charge of it: it is busy, or a response is open or being rejoined."""
         return self.run is not None or bool(self.executing)
 
     @property
@@ -173,3 +206,7 @@ class Thread(NamedTuple):
     def unanswered_calls(self) -> list[Call]:
         ranked = sorted((rank, call_id) for call_id, rank in self.unanswered.items())
         return [call for _, call_id in ranked if (call := self.call(call_id))]
+
+    def open_calls(self) -> list[Call]:
+        """This turn's calls that may still get a result."""
+        return [c for c in self.unanswered_calls() if c.turn == self.turn and c.status in UNDER_WAY]

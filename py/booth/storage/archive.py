@@ -9,6 +9,7 @@ from rpds import HashTrieMap
 
 from booth.chat import history
 from booth.chat.actions import Action
+from booth.chat.backends.registry import identify
 from booth.chat.items import Ending, Entry, Item, Signal, Step, Subagent
 from booth.chat.patch import Patcher, PatchTooLarge, diff
 from booth.chat.problems import Problem
@@ -40,11 +41,12 @@ def read_actions(text: str) -> list[Action]:
     return [_ACTIONS[name](*fields) for name, *fields in json.loads(text)]
 
 
-def play_actions(thread: Thread, text: str) -> Thread:
+def play_actions(thread: Thread, text: str, version: int = FORMAT) -> Thread:
     """With effects off: nothing runs, and no request leaves."""
+    thread = thread._replace(format_1=version == 1)
     for action in read_actions(text):
         thread = update(thread, action).thread
-    return thread
+    return thread._replace(format_1=False)
 
 
 def write_thread(thread: Thread) -> JsonObject:
@@ -54,7 +56,8 @@ def write_thread(thread: Thread) -> JsonObject:
     keys = [item.key for item in items if item.key in thread.states]
     keys += sorted(set(thread.states) - set(keys))
     turn_states = {key: writer.add_state(thread.states[key]) for key in keys}
-    writer.add_branch(Branch(items, thread.state, thread.questions, dict(thread.forks)))
+    place = thread.server_thread, thread.diverged
+    writer.add_branch(Branch(items, thread.state, thread.questions, dict(thread.forks), *place))
     return {
         "format": FORMAT,
         "id": thread.id,
@@ -72,6 +75,7 @@ def write_thread(thread: Thread) -> JsonObject:
         "marks": thread.marks,
         "omitted": thread.omitted,
         "session_id": thread.session_id,
+        "backend": thread.backend,
     }
 
 
@@ -99,6 +103,8 @@ class _Writer:
                 "state": self.add_state(branch.state),
                 "questions": [question._asdict() for question in branch.questions],
                 "forks": forks,
+                "server_thread": branch.server_thread,
+                "diverged": branch.diverged,
             }
         )
         return len(self.branches) - 1
@@ -146,8 +152,9 @@ def _branch_depth(record: ThreadRecord) -> int:
 
 
 def _without_intent(record: ThreadRecord) -> ThreadRecord:
-    """What the exporter had decided or written but not sent must not leave from here unseen."""
+    """Drops what the exporter had decided or written but not sent, and their server threads."""
     for branch in record["branches"]:
+        branch["server_thread"], branch["diverged"] = "", True
         for question in branch["questions"]:
             question["decision"], question["payload"] = "", None
     record.update({"queued": [], "undelivered": {}, "unconfirmed": [], "unheard": False})
@@ -169,7 +176,12 @@ def _read(record: ThreadRecord, imported: bool) -> Thread:
     shown = unused[len(record["branches"]) - 1]
     thread = history.rebuild(Thread(record["id"]), shown.items)
     ending = thread.timeline.items.get(record["ending"] or EDGE)
+    thread = thread._replace(backend=record.get("backend", ""))
+    if "backend" not in record:  # format 1
+        thread = identify(thread, {"type": "STATE_SNAPSHOT", "snapshot": shown.state})
     return thread._replace(
+        server_thread=shown.server_thread,
+        diverged=record["branches"][-1].get("diverged", bool(shown.forks)),
         state=shown.state,
         questions=shown.questions,
         forks=HashTrieMap(shown.forks),
@@ -200,7 +212,9 @@ def _read_branch(record: BranchRecord, states: list[Json], unused: dict[int, Bra
         raise ValueError("two items have one key")
     forks = {k: Fork(take(f["earlier"]), take(f["later"])) for k, f in record["forks"].items()}
     questions = tuple(Question(**question) for question in record["questions"])
-    return Branch(items, states[record["state"]], questions, forks)
+    # In format 1, all branches ran on one server thread.
+    place = record.get("server_thread", ""), record.get("diverged", True)
+    return Branch(items, states[record["state"]], questions, forks, *place)
 
 
 def read_item(record: Any) -> Item:

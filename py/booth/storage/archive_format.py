@@ -92,6 +92,7 @@ class QuestionRecord(_Record):
     expires: float
     decision: Decision
     payload: Json
+    is_repeated: NotRequired[bool]
 
 
 class ForkRecord(_Record):
@@ -100,6 +101,8 @@ class ForkRecord(_Record):
 
 
 class BranchRecord(_Record):
+    server_thread: NotRequired[str]
+    diverged: NotRequired[bool]
     items: list[Annotated[ItemRecord, Field(discriminator="kind")]]
     state: NonNegativeInt  # a position in `states`
     questions: list[QuestionRecord]
@@ -123,4 +126,5 @@ class ThreadRecord(_Record):
     marks: NonNegativeInt
     omitted: list[str]
     session_id: str
+    backend: NotRequired[str]
     title: NotRequired[str]

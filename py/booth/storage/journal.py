@@ -95,7 +95,7 @@ class Journal:
             records = [*group]
             if kind == "actions":
                 for record in records:
-                    thread = archive.play_actions(thread, record.body)
+                    thread = archive.play_actions(thread, record.body, record.format)
                 continue
             if kind == "checkpoint":
                 thread = archive.read_thread(json.loads(records[-1].body))

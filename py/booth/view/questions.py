@@ -1,5 +1,7 @@
 """What the agent asks of the person: approvals, and forms made from a schema."""
 
+from booth.chat.backends import agno
+from booth.chat.backends.registry import asker_of
 from booth.chat.forms import ALLOW_BY_DEFAULT, DENY_BY_DEFAULT, WHOLE, Field, Form, form_of
 from booth.chat.items import Call, Signal
 from booth.chat.thread import Question
@@ -25,8 +27,9 @@ def question_card(question: Question, call: Call | None, rank: str, scene: Scene
     expired = has_expired(question, scene.now)
     is_open = not expired and not question.decision
     left = t.elapsed(question.expires - scene.now + 0.999) if is_open and question.expires else ""
-    head = h(
+    head = box(
         "div",
+        "head",
         h("b", title if is_open else _verdict("expired" if expired else question.decision, t)),
         h("span", rank),
         h("span", left and t("Expires in {time}", time=left), class_="countdown"),
@@ -76,6 +79,7 @@ def answer_record(signal: Signal, t: Words) -> Box:
         signal.key,
         h("div", h("b", _verdict(as_text(record.get("decision")), t)), class_="card-head"),
         h("p", asked) if asked else None,
+        _details(record.get("details"), t),
         *_said(form_of(Question(interrupt, "resume")), record.get("answer"), t),
         class_="card question settled",
     )
@@ -117,22 +121,21 @@ def _plain(value: Json, t: Words) -> str:
 
 def _subject(
     question: Question, call: Call | None, form: Form, is_open: bool, scene: Scene
-) -> list[Node]:
+) -> list[Node | None]:
+    """Each part has a key, so that a part that comes or goes does not disturb what was typed."""
     t, interrupt = scene.t, question.interrupt
-    nodes: list[Node] = [h("p", interrupt["message"])] if interrupt.get("message") else []
-    langgraph = interrupt.get("metadata", {}).get("langgraph")
-    raw = langgraph.get("raw") if isinstance(langgraph, dict) else None
-    if isinstance(raw, dict) and raw.keys() - {"message", "toolCallId", "responseSchema"}:
-        nodes.append(listing("raw", pretty(raw), t("Details")))
-    elif not nodes and not call:
-        nodes.append(h("p", interrupt["reason"]))
+    details = _details(asker_of(question).details(question), t)
+    message = interrupt.get("message") or ("" if call or details else interrupt["reason"])
+    nodes: list[Node | None] = [_paragraph("message", message), details]
+    if is_open:
+        nodes.append(_paragraph("advice", _advice(question, t), "hint"))
     if not call:
         return nodes
     key, arguments = f"edit {handle_of(interrupt['id'])}", indented(str(call.arguments))
     editing = is_open and scene.opened.get(key, False)
     label = t("Undo edits") if editing else t("Edit arguments")
     toggle = disclosure(key, editing, "quiet", label) if is_open and form.editable else None
-    nodes.append(h("div", h("code", call.name), toggle, class_="subject"))
+    nodes.append(box("div", "subject", h("code", call.name), toggle, class_="subject"))
     if editing:
         rows = min(arguments.count("\n") + 1, 12)
         field = h("textarea", arguments, name="arguments", aria_label=t("Arguments"), rows=rows)
@@ -140,6 +143,25 @@ def _subject(
     elif arguments:
         nodes.append(listing("arguments", arguments, t("Arguments")))
     return nodes
+
+
+def _paragraph(key: str, text: str, style: str | None = None) -> Box | None:
+    return box("p", key, h("span", text), class_=style) if text else None
+
+
+def _details(details: Json, t: Words) -> Box | None:
+    if isinstance(details, str):
+        return _paragraph("details", details)
+    return None if details is None else listing("details", pretty(details), t("Details"))
+
+
+def _advice(question: Question, t: Words) -> str:
+    if question.is_repeated:
+        return t("Your earlier answer may have reached the agent, so this may already have run.")
+    return {
+        agno.INPUT: t("This tool needs values from you. Add them below, as JSON."),
+        agno.EXTERNAL: t("The agent does not run this tool itself. Enter its result."),
+    }.get(question.interrupt["reason"], "")
 
 
 def _inputs(form: Form, t: Words) -> list[Node]:

@@ -7,13 +7,17 @@ from booth.chat.text import Text
 from booth.chat.thread import Thread
 from booth.view.status import Status
 from booth.view.words import Words
+from booth.wire.think_tags import ThinkSplitter
 
 MOST = 1000  # characters at a time; nobody listens to a burst of 80 kB
 _LOOK_BACK = 8  # items
 
 # A full stop ends a sentence only before a space: "3." may go on as "3.14".
 _TO_LAST_SENTENCE_END = re.compile(r".*(?:[.!?](?=\s)|[。！？\n])", flags=re.DOTALL)
-_MARKUP = re.compile(r"\]\([^()\s]*\)|[*`#~|\[]+|-{3,}")
+_MARKUP = re.compile(
+    r"</?(?:br ?/?|sub|sup|kbd|details(?: open)?|summary)>|\[!(?=[A-Z]+\])|\[\^\w+\]:?"
+    r"|\]\([^()\s]*\)|[*`#~|\[]+|-{3,}"
+)
 
 
 class Speech:
@@ -24,6 +28,7 @@ class Speech:
         self._ending, self._status = thread.ending, ""
         self._heard = {entry.key: entry.text or Text() for entry in _recent_answers(thread)}
         self._unspoken: dict[str, str] = {}
+        self._splitters: dict[str, ThinkSplitter] = {}
 
     def news(self, thread: Thread, status: Status) -> list[str]:
         t, said = self._t, []
@@ -46,7 +51,12 @@ class Speech:
         return said
 
     def _sentences(self, entry: Entry) -> str:
-        added = (entry.text or Text()).after(self._heard.get(entry.key, Text())) or ""
+        heard = self._heard.get(entry.key, Text())
+        if not (splitter := self._splitters.get(entry.key)):
+            splitter = self._splitters[entry.key] = ThinkSplitter()
+            splitter.feed(str(heard), final=bool(heard.size) and not entry.streaming)
+        added = (entry.text or Text()).after(heard) or ""
+        added = splitter.feed(added, final=not entry.streaming)[1]
         text = self._unspoken.pop(entry.key, "") + added
         is_too_long = len(text) > MOST
         if entry.streaming or is_too_long:

@@ -22,7 +22,9 @@ def status_of(thread: Thread, now: float, t: Words) -> Status:
     run = thread.run
     undecided = [question for question in thread.questions if not question.decision]
     if run and run.link == "reconnecting":
-        return Status("reconnecting", t("Connection lost. Reconnecting…"), run.began)
+        # No timer: the run's age would read as the length of the outage.
+        text = t("Reconnecting to the run…") if run.cursor else t("Trying to reach the server…")
+        return Status("reconnecting", text)
     if any(not has_expired(question, now) for question in undecided):
         return Status("waiting", t("Waiting for your answer"))
     if thread.executing and (call := thread.call(thread.executing[0])):

@@ -1,4 +1,4 @@
-"""A tool call: its card, and what it puts on show outside the card."""
+"""A tool call: its card, and the tables, media and custom cards that it shows below."""
 
 from booth.chat.items import Call, Status
 from booth.markup import Box, Markup, Node, box, h
@@ -21,7 +21,9 @@ def status_badge(status: Status, t: Words, expired: bool = False) -> Markup:
         "failed": t("Failed"),
         "denied": t("Denied"),
         "cancelled": t("Cancelled"),
+        "unknown": t("May have run"),
     }
+    expired = expired and status != "unknown"
     return h("span", t("Expired") if expired else labels[status], class_=f"status {status}")
 
 
@@ -53,6 +55,8 @@ class ToolCard:
         # A closed card shows what really ran.
         given = call.arguments.pieces[:8] if call.edited is None else [as_text(call.edited)]
         consent = t("Allowed") if call.edited is None else t("Allowed, with edits")
+        if call.status == "denied":  # such as a yes that arrived after the server's deadline
+            consent = t("Approval not accepted")
         head = disclosure(
             key,
             is_open,
@@ -68,6 +72,8 @@ class ToolCard:
             rest: Node | None = self._details(call, result)
         else:
             seen = _glimpse(call.error if call.status == "failed" and call.error else result or "")
+            if call.status == "unknown":
+                seen = t("No result came back. Check whether it ran before you ask again.")
             rest = h("p", seen, class_="glimpse observation") if seen else None
         role = {"data_role": "tool", "data_status": call.status}
         return box("div", self._place, head, rest, class_="tool", **role)

@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable
 from itertools import groupby
 from typing import Any
 
-from booth.chat import problems
+from booth.chat import problems, run_states
+from booth.chat.backends.registry import TELLING_EVENTS, identify
 from booth.chat.events import on_messages, on_run, on_work
 from booth.chat.events.chunks import expand
 from booth.chat.events.ordering import Skipped, Violation
@@ -51,6 +52,8 @@ def fold(thread: Thread, events: Iterable[Event], warnings: list[str]) -> Thread
             deltas: list[Any] = []
             for event in neighbours:
                 _check_phase(thread, event, warnings)
+                if kind in TELLING_EVENTS:
+                    thread = identify(thread, event)
                 thread, spelled = expand(thread, event)
                 if kind == "STATE_DELTA":
                     deltas.append(spelled.pop())
@@ -74,20 +77,16 @@ def reject(thread: Thread, detail: str) -> Thread:
 
 
 def _check_phase(thread: Thread, event: Event, warnings: list[str]) -> None:
-    phase = thread.active.phase
-    if event["type"] == "THINKING_START":
+    kind = event["type"]
+    if kind == "THINKING_START":
         warnings.append("THINKING_* events are from before AG-UI 1.0; read as REASONING_*")
+    if isinstance(phase := run_states.after(thread.active.phase, kind), run_states.Illegal):
+        raise Violation(phase.reason)
     if event["type"] == "RUN_STARTED":
-        if phase == "started":
-            raise Violation("a run is already going on")
         if (version := event.get("protocolVersion")) and not _is_familiar(version):
             warnings.append(f"the agent speaks AG-UI {version!r}, and Booth {PROTOCOL_VERSION}")
-    elif event["type"] == "RUN_ERROR":
-        if thread.ending and thread.ending.outcome == "error":
-            raise Violation("the run has already failed")
-    elif phase != "started":
-        early = phase == "sent"
-        raise Violation("it came before RUN_STARTED" if early else "it came after the run's end")
+    elif kind == "RUN_ERROR" and thread.ending and thread.ending.outcome == "error":
+        raise Violation("the run has already failed")
 
 
 def _is_familiar(version: str) -> bool:

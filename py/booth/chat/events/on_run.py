@@ -1,34 +1,35 @@
 """Handlers for how a run starts and ends, and for the questions that it leaves open."""
 
-import re
 from collections.abc import Mapping
-from contextlib import suppress
 from datetime import UTC, datetime
 from functools import reduce
 from typing import Any
 
-from pydantic_core import from_json
 from rpds import HashTrieMap, HashTrieSet
 
 from booth.chat import history, problems
+from booth.chat.backends import agno, crewai, langgraph
+from booth.chat.backends.registry import asker_of, backend_of, identify_at_finish
+from booth.chat.backends.standard import interrupt_from
 from booth.chat.events.ordering import Violation, is_epoch_ms, owner_of
-from booth.chat.items import UNDER_WAY, Ending, Entry, Outcome, Signal, Step, Subagent
+from booth.chat.items import UNDER_WAY, Call, Ending, Entry, Outcome, Signal, Status, Step, Subagent
 from booth.chat.problems import Problem
 from booth.chat.thread import Channel, Question, Thread
 from booth.wire import events
 from booth.wire.gateway import STOPPED_CODE
-from booth.wire.jsontext import dump_json
-from booth.wire.simple import APPROVAL_SECONDS
-from booth.wire.translate import HELD_APPROVAL
-
-LANGGRAPH_REASON = "langgraph:interrupt"
-_OLD_INTERRUPT_ID = re.compile(r"id='(\w+)'\)$")
+from booth.wire.simple import APPROVAL_SECONDS, HELD_APPROVAL
 
 
 def on_started(thread: Thread, event: events.RunStarted) -> Thread:
     stamp: Any = event.get("timestamp")
-    skew = thread.active.heard - stamp / 1000 if is_epoch_ms(stamp) else 0
-    thread = thread.with_run(phase="started", subagents=HashTrieSet(), replied=False, skew=skew)
+    run, skew, least_skew = thread.active, 0, 0
+    if is_epoch_ms(stamp):
+        # The server started between our request and now; much earlier than now, if the gateway
+        # replays the run. A stamp in that span is no sign that the clocks differ.
+        skew, earliest = run.heard - stamp / 1000, run.began - stamp / 1000
+        least_skew = 0 if earliest <= 0 <= skew else earliest
+    thread = thread.with_run(phase="started", subagents=HashTrieSet(), replied=False)
+    thread = thread.with_run(skew=skew, least_skew=skew if thread.format_1 else least_skew)
     if echoed := event.get("input"):
         held = thread.timeline.items
         if unseen := [m for m in echoed["messages"] if history.key_of(held, m) not in held]:
@@ -46,13 +47,19 @@ def on_finished(thread: Thread, event: events.RunFinished) -> Thread:
     if outcome and outcome["type"] == "cancelled":
         return conclude(thread, "cancelled", event=event)
     if outcome and outcome["type"] == "interrupt":
-        interrupts = [_question(each, "resume", run.skew) for each in outcome["interrupts"]]
+        interrupts = [_question(each, "resume", run.least_skew) for each in outcome["interrupts"]]
     else:
-        interrupts = [_question(each, "command", run.skew) for each in _pauses(thread)]
+        interrupts = [_question(each, "command", run.least_skew) for each in run.pauses]
+    thread = identify_at_finish(thread, interrupts)
+    pause = backend_of(thread).read_pause(thread, interrupts)
+    thread = history.without_calls(thread, pause.helper_calls)
+    thread, interrupts = history.without_results(thread, pause.held_calls), pause.questions
+    if pause.problem:
+        return conclude(_with_none_run(thread), "error", pause.problem, event)
     pending = outcome.get("pendingToolCallIds") if outcome and outcome["type"] == "success" else []
     executing, confirmations = _left_to_us(thread, interrupts, set(pending or ()))
     questions = (*interrupts, *confirmations)
-    asked = {question.interrupt.get("toolCallId") for question in questions}
+    asked = {question.call_id for question in questions}
     going_on = []
     for call in thread.unanswered_calls():
         if call.id in executing:
@@ -66,20 +73,6 @@ def on_finished(thread: Thread, event: events.RunFinished) -> Thread:
     return ended._replace(questions=questions, executing=tuple(executing), due=thread.due)
 
 
-def _pauses(thread: Thread) -> tuple[events.Interrupt, ...]:
-    """LangGraph's pause inside a tool names no call. With one of each, it is about that one."""
-    pauses = thread.active.pauses
-    if len(pauses) != 1 or "toolCallId" in pauses[0]:
-        return pauses
-    calls = [
-        c for c in thread.unanswered_calls() if c.turn == thread.turn and c.status in UNDER_WAY
-    ]
-    offered = {tool["name"] for tool in thread.active.offer.get("tools", [])}
-    if len(calls) != 1 or calls[0].name in offered:  # a graph cannot pause inside the page's tool
-        return pauses
-    return ({**pauses[0], "toolCallId": calls[0].id},)
-
-
 def _left_to_us(
     thread: Thread, interrupts: list[Question], pending: set[str]
 ) -> tuple[dict[str, None], list[Question]]:
@@ -87,10 +80,10 @@ def _left_to_us(
     run = thread.active
     executing: dict[str, None] = {}
     questions: list[Question] = []
-    if any(is_langgraph(question.interrupt) for question in interrupts):
+    if any(isinstance(asker_of(question), langgraph.LangGraph) for question in interrupts):
         return executing, questions  # its pause need not name the call that it holds back
     offered = {tool["name"] for tool in run.offer.get("tools", [])}
-    asked = {question.interrupt.get("toolCallId") for question in interrupts}
+    asked = {question.call_id for question in interrupts}
     for call in thread.unanswered_calls():
         # A call that is no longer under way must not run again if a snapshot drops its result.
         if call.status not in UNDER_WAY or call.decision or call.id in asked:
@@ -99,21 +92,47 @@ def _left_to_us(
         due = call.id in pending if pending else ours or call.run_id == run.id
         if due and ours and call.name not in run.offer.get("confirm", []):
             executing[call.id] = None
-        elif due and (ours or not interrupts):
-            interrupt: events.Interrupt = {"id": call.id, "reason": "", "toolCallId": call.id}
-            questions.append(Question(interrupt, "page" if ours else "tool"))
+        elif due and ours:
+            questions.append(Question({"id": call.id, "reason": "", "toolCallId": call.id}, "page"))
+        elif due and not interrupts:
+            questions.append(agno.question_about(call, thread))
     return executing, questions
 
 
-def is_langgraph(interrupt: events.Interrupt) -> bool:
-    return interrupt["reason"] == LANGGRAPH_REASON or "langgraph" in interrupt.get("metadata", {})
-
-
 def on_error(thread: Thread, event: events.RunError) -> Thread:
-    if event.get("code") == STOPPED_CODE:
+    code = event.get("code") or ""
+    if code == STOPPED_CODE:
         return conclude(thread, "cancelled")
-    problem = problems.reported(event["message"], event.get("code"), event.get("hint"))
-    return conclude(thread, "error", problem, event)
+    if code in problems.ENDED_BY and not thread.format_1:
+        problem = problems.ENDED_BY[code]._replace(code=code, said=event["message"])
+        return conclude(thread, "error", problem, event)
+    if code == problems.EXPIRED_CODE:
+        for call in thread.open_calls():
+            if call.id in thread.active.revived:
+                thread = thread.put_call(call._replace(status="denied", decision="expired"))
+    problem = problems.reported(event["message"], code, event.get("hint"))
+    return fail(thread, problem, event)
+
+
+def fail(thread: Thread, problem: Problem, event: Mapping[str, Any] | None = None) -> Thread:
+    """An error in place of RUN_STARTED means that the agent did not take the request: no call that
+    it allowed has run, and the server's thread is as it was.
+    """
+    if thread.active.phase != "sent":
+        return conclude(thread, "error", problem, event)
+    return conclude(_with_none_run(thread), "error", problem, event)._replace(
+        diverged=thread.diverged
+    )
+
+
+def _with_none_run(thread: Thread) -> Thread:
+    cancelled = (call._replace(status="cancelled") for call in _pending_calls(thread))
+    return reduce(Thread.put_call, cancelled, thread)
+
+
+def _pending_calls(thread: Thread) -> list[Call]:
+    call_ids = [*thread.unanswered, *(thread.run.revived if thread.run else ())]
+    return [call for call in map(thread.call, call_ids) if call and call.status in UNDER_WAY]
 
 
 def conclude(
@@ -130,9 +149,12 @@ def conclude(
             thread = thread.put(item._replace(streaming=False))
         elif isinstance(item, Step | Subagent):
             thread = thread.put(item._replace(status="cancelled"))
-    for call in map(thread.call, [*thread.unanswered, *(run.revived if run else ())]):
-        if call and call.status in UNDER_WAY:
-            thread = thread.put_call(call._replace(status="cancelled"))
+    for call in _pending_calls(thread):
+        began = call.status == "running" or (call.status == "arriving" and call.began)
+        status: Status = "unknown" if began and not thread.format_1 else "cancelled"
+        thread = thread.put_call(call._replace(status=status))
+    if outcome not in ("success", "interrupt"):  # the server may have got further than we saw
+        thread = thread._replace(diverged=True)
     thread, key = (thread, earlier.key) if earlier else thread.new_mark()
     usage = tuple(event.get("usage") or (earlier.usage if earlier else ()))
     replied = not run or run.replied
@@ -145,10 +167,12 @@ def conclude(
 def on_custom(thread: Thread, event: events.Custom) -> Thread:
     name, value, run = event["name"], event["value"], thread.active
     if name == "on_interrupt":
-        pause = _langgraph_interrupt(event, f"{run.id}-{len(run.pauses)}")
+        fallback_id = f"{run.id}-{len(run.pauses)}"
+        pause = None if thread.format_1 else crewai.read_custom(event)
+        pause = pause or langgraph.read_custom(event, fallback_id)
         return thread.with_run(pauses=(*run.pauses, pause))
     if name == HELD_APPROVAL and isinstance(value, dict) and isinstance(value.get("id"), str):
-        held = _interrupt_from(value["id"], value)
+        held = interrupt_from(value["id"], value)
         held["metadata"] = {"sessionId": str(value.get("sessionId") or thread.session_id)}
         question = Question(held, "held", run.heard + APPROVAL_SECONDS)
         thread = thread.with_call(held.get("toolCallId", ""), status="waiting")
@@ -157,31 +181,6 @@ def on_custom(thread: Thread, event: events.Custom) -> Thread:
         thread, key = thread.new_mark()
         return thread.put(Signal(key, owner_of(event), name, value)).with_run(replied=True)
     return thread
-
-
-def _langgraph_interrupt(event: events.Custom, fallback_id: str) -> events.Interrupt:
-    value, raw = event["value"], event.get("rawEvent")
-    if isinstance(value, str):
-        with suppress(ValueError):
-            value = from_json(value)
-    found = _OLD_INTERRUPT_ID.search(raw[-100:]) if isinstance(raw, str) else None
-    name = raw.get("id") if isinstance(raw, dict) else found and found[1]
-    interrupt = _interrupt_from(name if isinstance(name, str) else fallback_id, value)
-    interrupt["reason"] = LANGGRAPH_REASON
-    interrupt["metadata"] = {"langgraph": {"raw": value}}
-    return interrupt
-
-
-def _interrupt_from(name: str, value: Any) -> events.Interrupt:
-    """Takes from free JSON the fields that look like an interrupt's."""
-    if not isinstance(value, dict):
-        message = value if isinstance(value, str) else dump_json(value)
-        return {"id": name, "reason": "", "message": message}
-    kinds = {"message": str, "toolCallId": str, "responseSchema": dict, "expiresAt": str}
-    interrupt: Any = {"id": name, "reason": ""}
-    interrupt |= {key: value[key] for key in kinds if isinstance(value.get(key), kinds[key])}
-    typed: events.Interrupt = interrupt
-    return typed
 
 
 def _question(interrupt: events.Interrupt, channel: Channel, skew: float) -> Question:
