@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from booth.demo.showcase.director import SCENARIOS
+from booth.demo.scenes.agent import SCENES
 from support.axe import axe_script, violations
 from support.puppet import FINISHED, STARTED, called, closing, delta, opening, returned, said
 
@@ -13,7 +13,7 @@ PHONE = {"viewport": {"width": 390, "height": 844}}
 def test_axe_finds_no_violation_in_any_scenario(visit):
     chat = visit(script=axe_script())
     assert violations(chat.page) == []
-    for prompt, _ in SCENARIOS:
+    for prompt, _ in (scene.prompt for scene in SCENES):
         chat.button(prompt).click()
         if prompt == "Run a long task":
             expect(chat.answers).to_contain_text("This takes")

@@ -1,13 +1,12 @@
 import pytest
 
-from booth.demo.desk import scripted
+from booth.demo.scenes import turn
 from desk.harness import Visitor, serve_desk
 
 
 @pytest.fixture(autouse=True)
 def script_without_pauses(monkeypatch):
-    monkeypatch.setattr(scripted, "TOKEN_SECONDS", 0)
-    monkeypatch.setattr(scripted, "HANDOFF_SECONDS", 0)
+    monkeypatch.setattr(turn, "PACE", 0)
 
 
 @pytest.fixture(scope="module")

@@ -10,7 +10,7 @@ from ag_ui.core import Event
 from pydantic import TypeAdapter
 
 from booth.demo.desk import Desk
-from booth.server import Target, create_app, is_trusted
+from booth.server import Target, create_app
 from booth.wire.simple import SimpleFrame
 from support.servers import serve_asgi
 
@@ -20,11 +20,15 @@ SIMPLE_FRAME = TypeAdapter(SimpleFrame)
 
 
 @contextmanager
-def serve_desk(data, model=None):
-    desk = Desk(data, model, is_trusted)
-    endpoints = {"chat": desk.chat, "service": desk.service}
+def serve_desk(data, model=None, embeddings=None):
+    desk = Desk(data, model, embeddings)
+    endpoints = {"chat": desk.chat.agent, "service": desk.service.agent}
     target = Target(
-        desk.chat, endpoints=endpoints, routes=desk.routes, is_free=True, separates_visitors=True
+        desk.chat.agent,
+        endpoints=endpoints,
+        routes=desk.routes,
+        is_free=True,
+        separates_visitors=True,
     )
     app = create_app(target, identify=None)
     with closing(desk), serve_asgi(app) as url:

@@ -6,8 +6,8 @@ import pytest
 from pypdf import PdfWriter
 from pypdf.generic import DictionaryObject, NameObject, StreamObject
 
-from booth.demo.desk import indexer, knowledge
-from booth.demo.desk.routes import SAMPLES
+from booth.demo.knowledge import base, indexer
+from booth.demo.knowledge.base import SAMPLES
 from desk.harness import Visitor, said
 
 
@@ -51,7 +51,11 @@ def only_the_samples_stay(visitor, samples):
         ("How long do refunds take?", "5 working days"),
         ("Is shipping free?", "$49"),
         ("Can I pay in cash?", "credit card"),
-        ('"warranty" OR (NEAR*', None),
+        ('"warranty" OR (NEAR*', "12 months"),
+        ("my keyboard is broken, can you repair it", "12 months"),
+        ("are you open at the weekend", "Monday to Friday"),
+        ("送货要钱吗", "49 元"),
+        ("钱什么时候退给我", "5 个工作日"),
         ("退款", "5 个工作日"),
         ("退款要多久", "5 个工作日"),
         ("请问几天内可以退货？", "30 天"),
@@ -85,7 +89,7 @@ def test_the_agent_searches_the_same_knowledge(visitor):
 
 
 def test_top_k_limits_the_citations_and_is_checked(visitor):
-    assert [len(visitor.query("days", topK=k)["citations"]) for k in (1, 10)] == [1, 3]
+    assert [len(visitor.query("delivery", topK=k)["citations"]) for k in (1, 10)] == [1, 2]
     assert "topK" in visitor.query("days", topK=11)["message"]
     assert visitor.post("kb/query", content=b"{").json()["statusCode"] == 400
 
@@ -159,7 +163,7 @@ def test_a_refusal_is_in_the_pages_language(visitor):
 
 
 def test_indexing_that_takes_too_long_is_ended_and_stores_nothing(visitor, samples, monkeypatch):
-    monkeypatch.setattr(knowledge, "INDEX_SECONDS", 0.3)
+    monkeypatch.setattr(base, "INDEX_SECONDS", 0.3)
     assert (
         visitor.upload("faq.md", "很长的文档。".encode() * 2_000_000).json()["code"] == "too_heavy"
     )

@@ -1,13 +1,13 @@
+from dataclasses import replace
+
 import pytest
 
-from booth.demo.desk import PROMPTS, Desk, routes
-from booth.demo.desk.tools import DATA_CARDS
-from desk.harness import answer, of_type, results, said, user
-
-
-@pytest.fixture(scope="module")
-def desk(tmp_path_factory):
-    return Desk(tmp_path_factory.mktemp("handles"), None, lambda _: True)
+from booth.demo.desk import PROMPTS, routes
+from booth.demo.desk.orders import DATA_CARDS
+from booth.demo.target import open_demo
+from booth.server import create_app
+from desk.harness import Visitor, answer, of_type, results, said, user
+from support.servers import serve_asgi
 
 
 @pytest.mark.parametrize(
@@ -40,6 +40,7 @@ def test_an_order_is_looked_up_and_answered_alike_in_both_dialects(visitor, mess
         ("我的快递呢", "订单号"),
         ("A-1021 我要退款", "电水壶"),
         ("What is the return policy?", "I don't know"),
+        ("谢谢", "很高兴"),
     ],
 )
 def test_the_script_follows_natural_variations(visitor, message, expected):
@@ -79,7 +80,7 @@ def test_the_route_comes_before_the_work(visitor, message, route):
 
 
 @pytest.mark.parametrize(
-    ("message", "speaker"), [("Talk to a human", "user: "), ("转人工", "用户：")]
+    ("message", "speaker"), [("Talk to a human", "Customer: "), ("转人工", "用户：")]
 )
 def test_a_handoff_carries_a_real_ticket_and_the_transcript(visitor, message, speaker):
     session = visitor.ask("A-1024?", "service")[0]["sessionId"]
@@ -101,6 +102,25 @@ def test_regenerating_a_handoff_opens_no_second_ticket(visitor):
     assert len(visitor.tickets()) == 1
 
 
+def test_a_conversation_is_one_case_however_often_a_person_is_asked_for(visitor):
+    first = visitor.ask("Talk to a human", "service", sessionId="thread")
+    again = visitor.ask("Hello? I need a real person!", "service", sessionId="thread")
+    edited = visitor.run("Agent, please", "service")
+    (ticket,) = visitor.tickets()
+    assert "already" not in said(first)
+    assert all(
+        f"already been passed to a person, as ticket {ticket['ticketId']}" in said(each)
+        for each in (again, edited)
+    )
+    visitor.ask("Talk to a human", "service", sessionId="another")
+    assert len(visitor.tickets()) == 2
+
+
+def test_a_message_with_no_words_is_answered_in_the_conversations_language(visitor):
+    assert "订单号" in said(visitor.ask("我的订单呢", sessionId="thread"))
+    assert "运输中" in said(visitor.ask("A-1024", sessionId="thread"))
+
+
 @pytest.mark.parametrize(("message", "cause"), [(" ", "empty"), ("x" * 8001, "8,000")])
 def test_an_empty_or_long_message_is_refused(visitor, message, cause):
     response = visitor.get("chat/stream", params={"message": message})
@@ -117,14 +137,15 @@ def test_too_many_open_streams_are_refused_for_that_visitor_only(visitor, strang
         assert stranger.ask("A-1024")[-1] == {"type": "done"}
 
 
-def test_the_desk_claims_only_turns_that_it_has_a_script_for(desk, visitor):
-    def handles(*messages, **fields):
-        return desk.handles({"threadId": "t", "runId": "r", "messages": messages, **fields})
-
-    assert all(handles(user(text)) for prompt in PROMPTS for text in prompt.values())
-    for text in ["Hello", "Show me some Markdown", "in order to test it", "写一首诗"]:
-        assert not handles(user("A-1024"), user(text))
-    ours = answer(visitor.run("Open a ticket"), approved=True)
-    assert handles(resume=ours)
-    assert not handles(user("Hello"), resume=ours)
-    assert not handles(resume=[{"interruptId": "other", "status": "cancelled"}])
+def test_the_demos_chat_goes_to_the_desk_only_where_it_has_an_answer(tmp_path):
+    demo = open_demo(tmp_path, None)
+    app = create_app(replace(demo, endpoints={"chat": demo.agent}), identify=None)
+    with serve_asgi(app) as url, Visitor(url) as visitor:
+        for text in [text for prompt in PROMPTS for text in prompt.values()]:
+            assert of_type(visitor.run(text), "TOOL_CALL_START"), text
+        for text in ["Hello", "in order to test it", "is Mastercard ok"]:
+            assert "**scripted**" in said(visitor.run(text))
+        visitor.upload_samples()
+        assert "bank transfer" in said(visitor.run("is Mastercard ok"))
+        resume = answer(visitor.run("Open a ticket"), approved=True)
+        assert "T-0001" in said(visitor.run([], resume=resume))

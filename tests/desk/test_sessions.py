@@ -1,9 +1,11 @@
 import sqlite3
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
 import pytest
 
+from booth.demo import database
 from booth.demo.desk import Desk, line
 from desk.harness import Visitor, answer, reply, said, serve_desk, user
 
@@ -26,11 +28,10 @@ def test_both_dialects_share_a_session(visitor):
 
 
 def test_a_visitor_reads_continues_and_deletes_only_their_own(visitor, stranger):
-    asked = user("A-1027")
-    events = visitor.run([asked])
+    visitor.run("A-1027")
     assert stranger.get("chat/sessions").json() == stranger.turns() == []
     assert stranger.delete("chat/sessions/thread").json() == {"deleted": False}
-    assert "Headphones" not in said(stranger.run([asked, reply(events), user("Refund it")]))
+    assert "Headphones" not in said(stranger.run("Refund it"))
     assert questions(visitor) == ["A-1027"]
     assert visitor.delete("chat/sessions/thread").json() == {"deleted": True}
     assert visitor.turns() == []
@@ -69,7 +70,8 @@ def test_a_page_that_restored_the_session_under_its_own_ids_continues_it(visitor
         if role != "tool"
     ]
     visitor.run([*restored, user("Another agent's turn"), user("Refund it")])
-    assert questions(visitor) == ["A-1020", "A-1021", "Refund it"]
+    assert questions(visitor) == ["A-1020", "A-1021", "Another agent's turn", "Refund it"]
+    assert [role for role, _ in visitor.turns()][:3] == ["user", "tool", "assistant"]
 
 
 def test_a_long_session_gains_one_summary_and_loses_no_turn(visitor, monkeypatch):
@@ -95,22 +97,87 @@ def test_sessions_approvals_tickets_and_documents_survive_restarts(tmp_path):
         assert "90 degrees" in visitor.query("oolong")["answer"]
 
 
-def test_format_1_is_still_read(tmp_path):
+def restore_format_1(folder):
     for name in ["desk", "knowledge"]:
-        with closing(sqlite3.connect(tmp_path / f"{name}.db")) as db:
+        with closing(sqlite3.connect(folder / f"{name}.db")) as db:
             db.executescript((Path(__file__).parent / f"format-1/{name}.sql").read_text("utf-8"))
+
+
+def rows(path, query):
+    with closing(sqlite3.connect(path)) as db:
+        return db.execute(query).fetchall()
+
+
+def test_format_1_is_migrated_whole(tmp_path):
+    restore_format_1(tmp_path)
+    kept = {
+        "desk.db": [
+            "id, visitor, line, session, parent, depth, title, created FROM turns",
+            "summary, question FROM turns",
+            "id, visitor, subject, details, created FROM tickets",
+            *(f"* FROM {table}" for table in ("replies", "approvals", "orders")),
+        ],
+        "knowledge.db": ["* FROM documents", "rowid, text FROM passages"],
+    }
+
+    def contents():
+        return [rows(tmp_path / name, f"SELECT {each}") for name in kept for each in kept[name]]
+
+    before = contents()
+    Desk(tmp_path, None).close()
+    assert contents() == before and all(before)
+    assert [rows(tmp_path / name, "PRAGMA user_version") for name in kept] == [[(2,)]] * 2
     with serve_desk(tmp_path) as url, Visitor(url, SECRET) as visitor:
         assert questions(visitor) == ["订单A-1024到哪了", "Open a ticket"]
         assert "Mechanical keyboard" in said(visitor.ask("Refund it", sessionId="thread"))
-        assert [ticket["ticketId"] for ticket in visitor.tickets()] == ["T-0001"]
         assert "90 degrees" in visitor.query("乌龙")["answer"]
+        assert "12 months" in visitor.query("is it guaranteed?")["answer"]
+        # Format 1 opened two tickets for this conversation. The first is now its case.
+        again = visitor.ask("Talk to a human", "service", sessionId="case")
+        assert again[2]["handoff"]["ticketId"] == "T-0002"
+        assert len(visitor.tickets()) == 3
+
+
+def test_a_migration_that_fails_changes_nothing(tmp_path):
+    database.Database(tmp_path / "a.db", ["CREATE TABLE a (x);"]).close()
+    with pytest.raises(ValueError, match="no such table"):
+        database.Database(tmp_path / "a.db", ["", "DROP TABLE a; DROP TABLE b;"])
+    assert rows(tmp_path / "a.db", "SELECT name FROM sqlite_schema") == [("a",)]
+    assert rows(tmp_path / "a.db", "PRAGMA user_version") == [(1,)]
+
+
+def test_while_another_process_locks_the_database_only_writes_wait(tmp_path, monkeypatch):
+    with (
+        serve_desk(tmp_path) as url,
+        Visitor(url) as visitor,
+        ThreadPoolExecutor() as pool,
+        closing(sqlite3.connect(tmp_path / "desk.db")) as other,
+    ):
+        visitor.run("A-1020")
+        monkeypatch.setattr(database, "LOCK_SECONDS", 600)
+        other.execute("BEGIN EXCLUSIVE")
+        with visitor.running("A-1021") as events:
+            assert next(events)["type"] == "RUN_STARTED"
+            waiting = pool.submit(list, events)
+            assert visitor.get("health").is_success
+            assert questions(visitor) == ["A-1020"]
+            assert visitor.upload("tea.txt", b"Oolong.").is_success
+            assert not waiting.done()
+            other.rollback()
+            assert "kettle" in said(waiting.result())
+
+        monkeypatch.setattr(database, "LOCK_SECONDS", 0)
+        other.execute("BEGIN EXCLUSIVE")
+        assert visitor.run("A-1023")[-1]["code"] == "locked"
+        assert "被其他程序占用" in visitor.ask("转人工", "service")[-1]["message"]
+        assert visitor.delete("chat/sessions/thread").status_code == 503
 
 
 @pytest.mark.parametrize("name", ["desk.db", "knowledge.db"])
 def test_a_newer_format_is_refused_and_left_as_it_is(tmp_path, name):
     with closing(sqlite3.connect(tmp_path / name)) as db:
-        db.execute("PRAGMA user_version = 2")
+        db.execute("PRAGMA user_version = 3")
     before = (tmp_path / name).read_bytes()
-    with pytest.raises(ValueError, match=rf"{name}.*format 2.*Upgrade Booth"):
-        Desk(tmp_path, None, lambda _: True)
+    with pytest.raises(ValueError, match=rf"{name}.*format 3.*Upgrade Booth"):
+        Desk(tmp_path, None)
     assert (tmp_path / name).read_bytes() == before

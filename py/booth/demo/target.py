@@ -1,50 +1,63 @@
-"""What `booth serve` runs when it is given no agent: the desk and the scripted showcase."""
+"""What `booth serve` runs when it is given no agent."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
 from importlib.util import find_spec
 from pathlib import Path
 
-from booth.demo import showcase
-from booth.server import SetupError, Target, is_trusted
+from booth.demo.scenes import agent as scenes
+from booth.server import SetupError, Target
 from booth.settings import Settings
 from booth.wire.events import Event
 from booth.wire.messages import RunInput
 
 DESK_EXTRA = ("pydantic_ai", "ag_ui", "pypdf", "python_multipart")
+SCRIPTED: Settings = {
+    "prompts": [{"en": scene.prompt[0], "zh": scene.prompt[1]} for scene in scenes.SCENES],
+    "dataCards": {tool: card for scene in scenes.SCENES for tool, card in scene.cards.items()},
+}
 
 
 def open_demo(data: Path, model: str | None, embeddings: str | None = None) -> Target:
+    """The desk. With no model, its chat line also plays the scenes that show off the page."""
     if not all(map(find_spec, DESK_EXTRA)):
-        if model:
-            raise SetupError("--model needs an extra. In Booth's folder: pip install '.[desk]'")
+        if model or embeddings:
+            option, extra = ("embeddings",) * 2 if embeddings else ("model", "desk")
+            raise SetupError(
+                f"--{option} needs an extra. In Booth's folder: pip install '.[{extra}]'"
+            )
         return Target(
-            showcase.agent,
+            scenes.agent,
             id="demo",
             listing={"scripted": True},
-            settings=showcase.SETTINGS,
+            settings=SCRIPTED,
             is_free=True,
             separates_visitors=True,
         )
-    from booth.demo.desk import Desk
+    from booth.demo.desk import PROMPTS, Desk
+    from booth.demo.desk.orders import DATA_CARDS
 
-    desk = Desk(data, model, is_trusted)
+    desk = Desk(data, model, embeddings)
 
-    def answer(run: RunInput, visitor: str) -> AsyncIterator[Event]:
-        is_for_desk = not desk.scripted or (not showcase.handles(run) and desk.handles(run))
-        return (desk.chat if is_for_desk else showcase.agent)(run, visitor)
+    async def chat(run: RunInput, visitor: str) -> AsyncGenerator[Event]:
+        is_for_desk = model or (not scenes.handles(run) and await desk.has_script_for(run))
+        agent = desk.chat.agent if is_for_desk else scenes.agent
+        async with aclosing(agent(run, visitor)) as events:
+            async for event in events:
+                yield event
 
-    shown: Settings = showcase.SETTINGS if desk.scripted else {}
+    shown: Settings = {} if model else SCRIPTED
     return Target(
-        answer,
+        chat,
         id="demo",
-        listing={"scripted": desk.scripted, "desk": "api/"},
+        listing={"scripted": not model, "desk": "api/"},
         settings={
-            "prompts": [*shown.get("prompts", []), *desk.prompts],
-            "dataCards": {**shown.get("dataCards", {}), **desk.data_cards},
+            "prompts": [*shown.get("prompts", []), *PROMPTS],
+            "dataCards": {**shown.get("dataCards", {}), **DATA_CARDS},
         },
-        endpoints={"service": desk.service},
+        endpoints={"service": desk.service.agent},
         routes=desk.routes,
-        is_free=desk.scripted,
+        is_free=not model,
         separates_visitors=True,
         close=desk.close,
     )

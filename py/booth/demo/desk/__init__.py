@@ -1,22 +1,20 @@
 """The reference back end: a chat line, a service line and a knowledge base, over SQLite."""
 
 import os
-from collections.abc import Callable
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Annotated
 
 from pydantic import Field, TypeAdapter, ValidationError
-from starlette.requests import Request
 
-from booth.demo.desk import approvals, database
-from booth.demo.desk.intents import intent_of
-from booth.demo.desk.knowledge import Knowledge
+from booth.demo.database import Database
+from booth.demo.desk import approvals, schema
+from booth.demo.desk.assistant import Assistant
 from booth.demo.desk.line import Line
-from booth.demo.desk.provider import ProviderMind
 from booth.demo.desk.routes import knowledge_routes, session_routes
-from booth.demo.desk.scripted import ScriptedMind
-from booth.demo.desk.tools import DATA_CARDS, seed_orders
-from booth.server.errors import SetupError
+from booth.demo.intents import intent_of
+from booth.demo.knowledge.base import Knowledge
+from booth.server import SetupError
 from booth.settings import Wording
 from booth.wire.errors import describe
 from booth.wire.messages import RunInput, text_of
@@ -40,33 +38,27 @@ def _approval_seconds() -> float:
 class Desk:
     """Raises a SetupError that names the cause if the model or the data cannot be used."""
 
-    def __init__(
-        self, data: Path, model: str | None, may_edit_knowledge: Callable[[Request], bool]
-    ) -> None:
+    def __init__(self, data: Path, model: str | None, embeddings: str | None = None) -> None:
         seconds = _approval_seconds()
-        mind = ProviderMind(model) if model else ScriptedMind()
-        knowledge = Knowledge(data / "knowledge.db")
-        self._db = database.connect(data / "desk.db", database.DESK)
-        seed_orders(self._db)
-        self.chat = Line("chat", self._db, mind, knowledge, seconds)
-        self.service = Line("service", self._db, mind, knowledge, seconds)
+        with ExitStack() as opened:
+            database = opened.enter_context(closing(Database(data / "desk.db", schema.MIGRATIONS)))
+            knowledge = opened.enter_context(closing(Knowledge(data, embeddings)))
+            self._assistant = Assistant(model, knowledge)
+            self.close = opened.pop_all().close
+        self.chat = Line("chat", database, self._assistant, seconds)
+        self.service = Line("service", database, self._assistant, seconds)
         self.routes = [
             *session_routes(self.chat),
             *session_routes(self.service),
-            *knowledge_routes(knowledge, mind, may_edit_knowledge),
+            *knowledge_routes(knowledge, self._assistant),
         ]
-        self.scripted = not model
-        self.prompts = PROMPTS
-        self.data_cards = DATA_CARDS
 
-    def close(self) -> None:
-        self._db.close()
-
-    def handles(self, request: RunInput) -> bool:
-        """Whether the desk has an answer to this turn. A real model always has."""
+    async def has_script_for(self, request: RunInput) -> bool:
         messages = request["messages"]
-        asked = [text_of(each["content"]) for each in messages if each["role"] == "user"]
-        resumes_ours = not (messages and messages[-1]["role"] == "user") and any(
-            each["interruptId"].startswith(approvals.PREFIX) for each in request.get("resume", [])
-        )
-        return not self.scripted or resumes_ours or bool(asked and intent_of(asked[-1]))
+        if not (messages and messages[-1]["role"] == "user"):
+            resume = request.get("resume", [])
+            return any(each["interruptId"].startswith(approvals.PREFIX) for each in resume)
+        text = text_of(messages[-1]["content"])
+        if intent := intent_of(text):
+            return intent != "greeting"
+        return bool(await self._assistant.search(text))

@@ -2,16 +2,17 @@
 
 import json
 from datetime import UTC, datetime, timedelta
+from sqlite3 import Connection
 from typing import Any
 from uuid import uuid4
 
 from pydantic import BaseModel, Field, StrictBool, ValidationError
 from pydantic_ai import DeferredToolResults, ToolApproved, ToolDenied
 
-from booth.demo.desk.database import timestamp
-from booth.demo.desk.mind import RunFailure
+from booth.demo.database import timestamp
 from booth.demo.desk.sessions import OWNED, Session, Turn
-from booth.demo.desk.wording import Language, say
+from booth.demo.language import Language, say
+from booth.server.agents.models import RunFailure
 from booth.wire.errors import describe
 from booth.wire.events import Event, Interrupt
 from booth.wire.messages import Resume
@@ -36,65 +37,57 @@ def interrupts_of(event: Event) -> list[Interrupt]:
     return outcome["interrupts"] if outcome and outcome["type"] == "interrupt" else []
 
 
-def hold(session: Session, turn: Turn, interrupt: Interrupt, seconds: float) -> None:
+def hold(db: Connection, turn: Turn, interrupt: Interrupt, seconds: float) -> None:
     """Stores the interrupt, giving it an id that no model chose, and a deadline."""
     interrupt["id"] = PREFIX + uuid4().hex
     interrupt["expiresAt"] = timestamp(datetime.now(UTC) + timedelta(seconds=seconds))
-    with session.db as db:
-        db.execute(
-            "INSERT INTO approvals (id, turn, call, expires) SELECT ?, id, ?, ? FROM turns "
-            "WHERE id = ?",
-            (interrupt["id"], interrupt["toolCallId"], interrupt["expiresAt"], turn.id),
-        )
+    db.execute(
+        "INSERT INTO approvals (id, turn, call, expires) "
+        "SELECT ?, id, ?, ? FROM turns WHERE id = ?",
+        (interrupt["id"], interrupt["toolCallId"], interrupt["expiresAt"], turn.id),
+    )
 
 
-def is_open(session: Session, approval: str) -> bool:
+def decision(db: Connection, session: Session, approval: str) -> bool | None:
+    """None while it is open."""
     query = f"SELECT 1 FROM approvals WHERE {_OPEN}"
-    return bool(session.db.execute(query, (approval, timestamp(), *session.key)).fetchone())
-
-
-def decide(session: Session, approval: str, approved: bool) -> bool:
-    """False if it came too late, or is not this session's to decide."""
-    with session.db as db:
-        query = f"UPDATE approvals SET approved = ? WHERE {_OPEN}"
-        return bool(db.execute(query, (approved, approval, timestamp(), *session.key)).rowcount)
-
-
-def is_approved(session: Session, approval: str) -> bool:
+    if db.execute(query, (approval, timestamp(), *session)).fetchone():
+        return None
     query = "SELECT 1 FROM approvals WHERE id = ? AND approved"
-    return bool(session.db.execute(query, (approval,)).fetchone())
+    return bool(db.execute(query, (approval,)).fetchone())
 
 
-def waiting_turn(session: Session, resume: list[Resume]) -> int | None:
+def decide(db: Connection, session: Session, approval: str, approved: bool) -> bool:
+    """False if it came too late, or is not this session's to decide."""
+    query = f"UPDATE approvals SET approved = ? WHERE {_OPEN}"
+    return bool(db.execute(query, (approved, approval, timestamp(), *session)).rowcount)
+
+
+def waiting_turn(db: Connection, session: Session, resume: list[Resume]) -> int | None:
     """The turn that waits for these answers, if one does."""
     query = f"SELECT id, turn FROM approvals WHERE {_UNSPENT}"
-    waiting: dict[str, int] = dict(session.db.execute(query, session.key).fetchall())
+    waiting: dict[str, int] = dict(db.execute(query, session).fetchall())
     turns = {waiting.get(entry["interruptId"]) for entry in resume}
     return turns.pop() if len(turns) == 1 else None
 
 
-def dismiss(session: Session) -> list[tuple[int, str]]:
+def dismiss(db: Connection, session: Session) -> list[tuple[int, str]]:
     """Spends all that still wait, and gives each one's turn and tool call."""
-    with session.db as db:
-        query = f"UPDATE approvals SET spent = 1 WHERE {_UNSPENT} RETURNING turn, call"
-        return db.execute(query, session.key).fetchall()
+    query = f"UPDATE approvals SET spent = 1 WHERE {_UNSPENT} RETURNING turn, call"
+    return db.execute(query, session).fetchall()
 
 
 def spend(
-    session: Session, turn: Turn, resume: list[Resume], language: Language
+    db: Connection, session: Session, turn: Turn, resume: list[Resume]
 ) -> DeferredToolResults:
     """Only a yes that came in time lets a call run."""
-    answers = {entry["interruptId"]: _read(entry) for entry in resume}
+    answers, language = {entry["interruptId"]: _read(entry) for entry in resume}, turn.language
     for approval, answer in answers.items():
-        decide(session, approval, answer.approved)
-    with session.db as db:
-        rows = db.execute(
-            "UPDATE approvals SET spent = 1 WHERE turn = ? AND NOT spent "
-            "RETURNING id, call, approved",
-            (turn.id,),
-        ).fetchall()
-    if not rows:
-        raise not_waiting(language)
+        decide(db, session, approval, answer.approved)
+    rows = db.execute(
+        "UPDATE approvals SET spent = 1 WHERE turn = ? AND NOT spent RETURNING id, call, approved",
+        (turn.id,),
+    ).fetchall()
     results = DeferredToolResults()
     for approval, call, approved in rows:
         answer = answers.get(approval, _Answer.model_validate({"approved": False}))
@@ -104,7 +97,7 @@ def spend(
             reason = say(language, "No decision came in time.", "审批已超时。")
             results.approvals[call] = ToolDenied(denial(reason))
         else:
-            reason = answer.reason or say(language, "The person said no.", "用户已拒绝。")
+            reason = answer.reason or say(language, "The request was declined.", "该请求已被拒绝。")
             results.approvals[call] = ToolDenied(denial(reason))
     return results
 

@@ -1,14 +1,17 @@
 """Events become stored messages; stored messages become a model's history, or a transcript."""
 
+import json
 from collections.abc import Iterator
+from contextlib import suppress
+from copy import deepcopy
 from typing import Any, cast
 from uuid import uuid4
 
 from booth.demo.desk.sessions import Turn
-from booth.demo.desk.wording import Language, say, shorten
+from booth.demo.language import Language, say, shorten
 from booth.wire import simple
 from booth.wire.events import Event
-from booth.wire.messages import Message, ToolMessage, UserMessage, text_of
+from booth.wire.messages import Message, ToolCall, ToolMessage, UserMessage, text_of
 
 _UNFINISHED = "The run was stopped before this call had a result."
 _LEFT_OUT = "\n[The attachments are left out: this message got no answer.]"
@@ -23,7 +26,11 @@ class Recorder:
 
     @property
     def messages(self) -> list[Message]:
-        return list(self._messages.values())
+        """A copy, since another thread saves it."""
+        return deepcopy(list(self._messages.values()))
+
+    def text(self, message_id: str) -> str:
+        return str(self._messages[message_id]["content"])
 
     def call(self, call_id: str) -> tuple[str, str] | None:
         """A call's tool name and arguments."""
@@ -66,13 +73,24 @@ def tool_result(call_id: str, content: str) -> ToolMessage:
     return {"id": uuid4().hex, "role": "tool", "toolCallId": call_id, "content": content}
 
 
+def calls_of(turn: Turn) -> list[ToolCall]:
+    said = (reply for reply in turn.replies if reply["role"] == "assistant")
+    return [call for reply in said for call in reply.get("toolCalls", [])]
+
+
 def tool_names(turn: Turn) -> dict[str, str]:
-    return {
-        call["id"]: call["function"]["name"]
-        for reply in turn.replies
-        if reply["role"] == "assistant"
-        for call in reply.get("toolCalls", [])
-    }
+    return {call["id"]: call["function"]["name"] for call in calls_of(turn)}
+
+
+def sources_of(turn: Turn) -> dict[int, str]:
+    """The title of each passage that the turn's searches have found, by its number."""
+    sources = {}
+    for call, result in results_of(turn.replies).items():
+        if tool_names(turn).get(call) == "search_knowledge":
+            with suppress(ValueError, LookupError):  # the search failed, or was stopped
+                found = json.loads(text_of(result["content"]))["passages"]
+                sources.update({each["no"]: each["title"] for each in found})
+    return sources
 
 
 def results_of(messages: list[Message]) -> dict[str, ToolMessage]:
@@ -118,13 +136,14 @@ def for_people(turns: list[Turn]) -> Iterator[simple.Turn]:
             yield {"role": "system", "content": turn.summary}
 
 
-def transcript(turns: list[Turn], line_length: int = 300, language: Language = "en") -> str:
+def transcript(turns: list[Turn], language: Language, line_length: int = 300) -> str:
+    """As plain text."""
     speakers = {
-        "user": say(language, "user: ", "用户："),
-        "assistant": say(language, "assistant: ", "助手："),
+        "user": say(language, "Customer: ", "用户："),
+        "assistant": say(language, "Assistant: ", "助手："),
     }
     return "\n".join(
-        speakers[each["role"]] + shorten(each["content"], line_length)
+        speakers[each["role"]] + shorten(each["content"].replace("**", ""), line_length)
         for each in for_people(turns)
         if each["role"] in speakers
     )

@@ -2,26 +2,28 @@
 
 import json
 import logging
-import sqlite3
-from collections.abc import AsyncGenerator, Iterator
-from contextlib import aclosing
+from collections.abc import AsyncGenerator
+from contextlib import aclosing, suppress
 from dataclasses import dataclass
+from sqlite3 import Connection
 from typing import Any, Literal, cast
 from uuid import uuid4
 
 from pydantic_ai.ui import NativeEvent
 from pydantic_ai.ui.ag_ui import AGUIAdapter
 
-from booth.demo.desk import approvals, history
-from booth.demo.desk.knowledge import Knowledge
-from booth.demo.desk.mind import Mind, RunFailure
-from booth.demo.desk.place import Place
-from booth.demo.desk.provider import explain
+from booth.demo.database import Database
+from booth.demo.desk import approvals, history, requests, sessions, tickets
+from booth.demo.desk.assistant import Assistant, Routing
 from booth.demo.desk.sessions import Session, Turn, path_to
-from booth.demo.desk.tools import AGENT, APPROVAL_QUESTION, Visit, create_ticket
-from booth.demo.desk.wording import language_of, say, shorten
+from booth.demo.desk.tools import AGENT, APPROVAL_QUESTION, Visit
+from booth.demo.knowledge.answers import source_list
+from booth.demo.language import language_of_conversation, say
+from booth.demo.refusals import Refusal
+from booth.server.agents import event_of
+from booth.server.agents.models import RunFailure, explain
 from booth.wire.events import Event
-from booth.wire.messages import PROTOCOL_VERSION, RunInput
+from booth.wire.messages import PROTOCOL_VERSION, Message, RunInput, text_of
 
 SUMMARISE_AFTER = 20  # turns since the last summary
 KEEP_WHOLE = 8  # the newest turns, which a summary leaves as they are
@@ -32,15 +34,16 @@ log = logging.getLogger("booth.desk")
 @dataclass
 class Line:
     name: Literal["chat", "service"]
-    db: sqlite3.Connection
-    mind: Mind
-    knowledge: Knowledge
+    database: Database
+    assistant: Assistant
     approval_seconds: float
 
-    def session(self, visitor: str, name: str) -> Session:
-        return Session(self.db, visitor, self.name, name)
+    def agent(self, request: RunInput, visitor: str) -> AsyncGenerator[Event]:
+        return self.run(request, Session(visitor, self.name, request["threadId"]))
 
-    async def __call__(self, request: RunInput, visitor: str) -> AsyncGenerator[Event]:
+    async def run(
+        self, request: RunInput, session: Session, appends: bool = False
+    ) -> AsyncGenerator[Event]:
         yield {
             "type": "RUN_STARTED",
             "threadId": request["threadId"],
@@ -48,11 +51,16 @@ class Line:
             "protocolVersion": PROTOCOL_VERSION,
         }
         try:
-            async with aclosing(_Run(self, request, visitor).events()) as events:
+            accepted = await self.database.write(requests.accept, session, request, appends)
+            async with aclosing(_Run(self, request, session, accepted).events()) as events:
                 async for event in events:
                     yield event
         except RunFailure as failure:
             yield {"type": "RUN_ERROR", "message": str(failure), "code": failure.code}
+        except Refusal as refusal:
+            said = [text_of(m["content"]) for m in request["messages"] if m["role"] == "user"]
+            message = refusal.text(language_of_conversation(said))
+            yield {"type": "RUN_ERROR", "message": message, "code": refusal.code}
         except Exception:
             log.exception("A run failed")
             message = "The desk failed. The server's log has the cause."
@@ -60,95 +68,101 @@ class Line:
 
 
 class _Run:
-    def __init__(self, line: Line, request: RunInput, visitor: str) -> None:
-        self.line, self.request = line, request
-        self.session = line.session(visitor, request["threadId"])
-        self.place = Place(self.session, request)
-        self.turn = self.place.turn
-        self.language = language_of(self.turn.text)
+    def __init__(
+        self, line: Line, request: RunInput, session: Session, accepted: requests.Accepted
+    ) -> None:
+        self.line, self.request, self.session = line, request, session
+        self.turn, self.decisions, self.dismissed = accepted
+        self.language = self.turn.language
+        self.recorder = history.Recorder()
 
     async def events(self) -> AsyncGenerator[Event]:
-        for result in self.place.dismissed:
+        for result in self.dismissed:
             yield {
                 "type": "TOOL_CALL_RESULT",
                 "messageId": result["id"],
                 "toolCallId": result["toolCallId"],
                 "content": result["content"],
             }
-        recorder = history.Recorder()
+        write, is_saved = self.line.database.write, True
         try:
             async with aclosing(self._answer()) as events:
                 async for event in events:
-                    recorder.add(event)
+                    self.recorder.add(event)
                     # Before the page hears of it: it may resume, or reload, at once.
-                    if event["type"] in ("TOOL_CALL_RESULT", "RUN_FINISHED"):
-                        self.session.save(self.turn, recorder.messages)
+                    if is_saved := event["type"] in ("TOOL_CALL_RESULT", "RUN_FINISHED"):
+                        await write(self._save, self.recorder.messages, event)
                     yield event
         finally:
-            self.session.save(self.turn, recorder.messages)
+            if not is_saved:
+                with suppress(Refusal):  # the run has ended already, with a cause of its own
+                    await write(sessions.save, self.turn, self.recorder.messages)
+
+    def _save(self, db: Connection, replies: list[Message], event: Event) -> None:
+        held = approvals.interrupts_of(event)
+        sessions.save(db, self.turn, replies, event["type"] == "RUN_FINISHED" and not held)
+        for interrupt in held:
+            interrupt["message"] = say(self.language, *APPROVAL_QUESTION)
+            approvals.hold(db, self.turn, interrupt, self.line.approval_seconds)
 
     async def _answer(self) -> AsyncGenerator[Event]:
         notes = []
         if self.line.name == "service" and not self.turn.replies:
-            recent = history.transcript(self._recent_turns())
-            route, reason = await self.line.mind.route(self.turn.text, recent)
-            yield _activity("route", {"route": route, "reason": reason})
-            if route == "human":
-                summary = await self.line.mind.brief(self.turn.text, recent)
-                for event in self._hand_off(reason, summary):
+            recent = path_to(self.turn)[-4:]
+            routing = await self.line.assistant.route(recent, self.language)
+            yield _activity("route", {"route": routing.route, "reason": routing.reason})
+            if routing.route == "human":
+                for event in await self._hand_off(routing, recent):
                     yield event
                 return
-            notes.append(f"The service line filed this message under: {route}.")
+            notes.append(f"The service line filed this message under: {routing.route}.")
         async with aclosing(self._ask_agent(notes)) as events:
             async for event in events:
                 yield event
 
-    def _recent_turns(self) -> list[Turn]:
-        return path_to(self.turn)[-4:]
-
-    def _hand_off(self, reason: str, summary: str) -> Iterator[Event]:
-        recent = history.transcript(self._recent_turns(), language=self.language)
-        # Regenerating the answer must not put the person in the queue twice.
-        origin = json.dumps(
-            [self.session.name, self.turn.question["id"], shorten(self.turn.text, 200)]
+    async def _hand_off(self, routing: Routing, recent: list[Turn]) -> list[Event]:
+        transcript = history.transcript(recent, self.language)
+        ticket = await self.line.database.write(
+            tickets.open_handoff, self.session, routing.summary, transcript
         )
-        ticket = create_ticket(self.line.db, self.session.visitor, summary, recent, origin)
         number, message_id = ticket["ticketId"], uuid4().hex
-        yield _activity(
-            "handoff",
-            {
-                "ticketId": number,
-                "reason": reason,
-                "userSummary": summary,
-                "recentTranscript": recent,
-                "createdAt": ticket["createdAt"],
-            },
-        )
-        text = say(
-            self.language,
+        handoff = {
+            "ticketId": number,
+            "reason": routing.reason,
+            "userSummary": routing.summary,
+            "recentTranscript": transcript,
+            "createdAt": ticket["createdAt"],
+        }
+        words = (
             f"I have passed this conversation to a person, as ticket {number}.",
             f"已为您转接人工客服，工单号 {number}。",
         )
-        yield {"type": "TEXT_MESSAGE_START", "messageId": message_id, "role": "assistant"}
-        yield {"type": "TEXT_MESSAGE_CONTENT", "messageId": message_id, "delta": text}
-        yield {"type": "TEXT_MESSAGE_END", "messageId": message_id}
-        yield {
-            "type": "RUN_FINISHED",
-            "threadId": self.session.name,
-            "runId": self.request["runId"],
-        }
+        if "alreadyOpen" in ticket:
+            words = (
+                f"This conversation has already been passed to a person, as ticket {number}.",
+                f"这段对话已转给人工客服，工单号仍是 {number}。",
+            )
+        text = say(self.language, *words)
+        return [
+            _activity("handoff", handoff),
+            {"type": "TEXT_MESSAGE_START", "messageId": message_id, "role": "assistant"},
+            {"type": "TEXT_MESSAGE_CONTENT", "messageId": message_id, "delta": text},
+            {"type": "TEXT_MESSAGE_END", "messageId": message_id},
+            {"type": "RUN_FINISHED", "threadId": self.session.name, "runId": self.request["runId"]},
+        ]
 
     async def _recall(self) -> tuple[str | None, list[Turn]]:
         """A summary of the older turns, if there are many, and the turns after it."""
         summary, recent = None, list[Turn]()
         for turn in path_to(self.turn):
-            summary, recent = (turn.summary, []) if turn.summary else (summary, [*recent, turn])
+            if turn.summary:
+                summary, recent = turn.summary, []
+            else:
+                recent.append(turn)
         if len(recent) > SUMMARISE_AFTER:
             older, recent = recent[:-KEEP_WHOLE], recent[-KEEP_WHOLE:]
-            summary = await self.line.mind.summarise(
-                summary, [turn.text for turn in older], history.transcript(older, 4000)
-            )
-            self.session.save_summary(older[-1], summary)
+            summary = await self.line.assistant.summarise(summary, older, self.language)
+            await self.line.database.write(sessions.save_summary, older[-1], summary)
         return summary, recent or [self.turn]
 
     async def _ask_agent(self, notes: list[str]) -> AsyncGenerator[Event]:
@@ -163,40 +177,46 @@ class _Run:
             for label, value in background.items()
             if value
         ]
-        held = set(self.place.decisions.approvals if self.place.decisions else ())
-        trusted = {**self.request, "messages": list(history.for_model(recent, held)), "resume": []}
+        held = set(self.decisions.approvals if self.decisions else ())
+        stored = {**self.request, "messages": list(history.for_model(recent, held)), "resume": []}
         try:
-            run_input = AGUIAdapter.build_run_input(json.dumps(trusted).encode())
+            run_input = AGUIAdapter.build_run_input(json.dumps(stored).encode())
         except ValueError:
             raise RunFailure("The request is not valid AG-UI input.", "bad_request") from None
-        adapter = AGUIAdapter(
-            AGENT, run_input, include_usage=self.line.mind.model.system != "function"
-        )
-        visit = Visit(self.line.db, self.line.knowledge, self.session.visitor, self.language)
+        assistant = self.line.assistant
+        adapter = AGUIAdapter(AGENT, run_input, include_usage=not assistant.is_scripted)
+        sources = history.sources_of(self.turn)
+        visit = Visit(self.line.database, assistant, self.session, self.turn, sources)
+
+        failure: RunFailure | None = None
 
         async def native() -> AsyncGenerator[NativeEvent]:
+            nonlocal failure
             try:
                 stream = adapter.run_stream_native(
-                    model=self.line.mind.model,
+                    model=assistant.model,
                     deps=visit,
                     instructions=notes,
-                    deferred_tool_results=self.place.decisions,
+                    deferred_tool_results=self.decisions,
                 )
                 async with aclosing(cast("AsyncGenerator[NativeEvent]", stream)):
                     async for each in stream:
                         yield each
+            except Refusal as refusal:
+                raise (failure := RunFailure(refusal.text(self.language), refusal.code)) from None
             except Exception as error:  # the adapter would send its text, which may hold a key
-                raise explain(error, self.language) from None
+                raise (failure := explain(error, self.language)) from None
 
         stream = adapter.transform_stream(native())
         async with aclosing(cast("AsyncGenerator[Any]", stream)):
             async for each in stream:
-                event = cast(
-                    "Event", each.model_dump(mode="json", by_alias=True, exclude_none=True)
-                )
-                for interrupt in approvals.interrupts_of(event):
-                    interrupt["message"] = say(self.language, *APPROVAL_QUESTION)
-                    approvals.hold(self.session, self.turn, interrupt, self.line.approval_seconds)
+                event = event_of(each)
+                if event["type"] == "TEXT_MESSAGE_END" and sources:
+                    key = event["messageId"]
+                    if note := source_list(self.recorder.text(key), sources, self.language):
+                        yield {"type": "TEXT_MESSAGE_CONTENT", "messageId": key, "delta": note}
+                if event["type"] == "RUN_ERROR" and failure:
+                    event["code"] = failure.code  # the adapter gives none
                 if event["type"] != "RUN_STARTED":
                     yield event
 

@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import aclosing
-from pathlib import Path, PureWindowsPath
+from pathlib import PureWindowsPath
 from uuid import uuid4
 
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
@@ -16,14 +16,15 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 from starlette.types import Message
 
-from booth.demo.desk import approvals, history, simple
-from booth.demo.desk.indexer import MAX_BYTES
-from booth.demo.desk.knowledge import Knowledge, quote
+from booth.demo.desk import approvals, history, sessions, simple
+from booth.demo.desk.assistant import Assistant
 from booth.demo.desk.line import Line
-from booth.demo.desk.mind import Mind, RunFailure
-from booth.demo.desk.sessions import Session, list_sessions, path_to
-from booth.demo.desk.wording import Language, Refusal, language_of, say
-from booth.server.visitors import visitor_of
+from booth.demo.desk.sessions import Session
+from booth.demo.knowledge.base import SAMPLES, Knowledge
+from booth.demo.knowledge.indexer import MAX_BYTES
+from booth.demo.language import Language
+from booth.demo.refusals import Refusal
+from booth.server import is_trusted, visitor_of
 from booth.wire.errors import describe, error_body
 from booth.wire.simple import MAX_MESSAGE, Answer, Decision, Ingested
 from booth.wire.simple import Session as SessionBody
@@ -31,7 +32,6 @@ from booth.wire.simple import Session as SessionBody
 HEARTBEAT_SECONDS = 5
 MAX_STREAMS = 16  # of one visitor, on one line
 SLACK = 2**17  # bytes: a JSON body, or the multipart wrapping around a file
-SAMPLES = Path(__file__).parent / "samples"
 
 
 class _Question(BaseModel):
@@ -47,10 +47,8 @@ def session_routes(line: Line) -> list[Route]:
 
     async def stream(request: Request) -> Response:
         text = _checked("message", request.query_params.get("message", ""))
-        session = line.session(
-            visitor_of(request), request.query_params.get("sessionId") or uuid4().hex
-        )
-
+        name = request.query_params.get("sessionId") or uuid4().hex
+        session = Session(visitor_of(request), line.name, name)
         if streams[session.visitor] >= MAX_STREAMS:
             raise Refusal("busy")
 
@@ -66,43 +64,43 @@ def session_routes(line: Line) -> list[Route]:
 
         return EventSourceResponse(data(), ping=HEARTBEAT_SECONDS, sep="\n")
 
-    async def sessions(request: Request) -> object:
-        return list_sessions(line.db, visitor_of(request), line.name)
+    def named(request: Request) -> Session:
+        return Session(visitor_of(request), line.name, request.path_params["id"])
+
+    async def listed(request: Request) -> object:
+        return await line.database.read(sessions.summaries, visitor_of(request), line.name)
 
     async def read(request: Request) -> SessionBody:
-        session = line.session(visitor_of(request), request.path_params["id"])
-        turns = history.for_people(path_to(session.newest()))
+        session = named(request)
+        newest = sessions.newest(await line.database.read(sessions.load, session))
+        turns = history.for_people(sessions.path_to(newest))
         return {"sessionId": session.name, "turns": list(turns)}
 
     async def delete(request: Request) -> object:
-        return {"deleted": line.session(visitor_of(request), request.path_params["id"]).delete()}
+        return {"deleted": await line.database.write(sessions.delete, named(request))}
 
     async def approve(request: Request) -> object:
         """Either path takes either line's approvals: the dialect names only the chat line's."""
         decision = await _body(request, _DECISION)
         approval, approved = decision["approvalId"], decision["approved"]
-        owners = (
-            Session(line.db, visitor_of(request), name, decision["sessionId"])
-            for name in ("chat", "service")
-        )
-        if not any(approvals.decide(session, approval, approved) for session in owners):
-            raise Refusal("no_approval")
-        return {"approvalId": approval, "approved": approved}
+        for name in ("chat", "service"):
+            session = Session(visitor_of(request), name, decision["sessionId"])
+            if await line.database.write(approvals.decide, session, approval, approved):
+                return {"approvalId": approval, "approved": approved}
+        raise Refusal("no_approval")
 
     return [
         _route("GET", f"/{line.name}/stream", stream),
         _route("POST", f"/{line.name}/approve", approve),
-        _route("GET", f"/{line.name}/sessions", sessions),
+        _route("GET", f"/{line.name}/sessions", listed),
         _route("GET", f"/{line.name}/sessions/{{id:path}}", read),
         _route("DELETE", f"/{line.name}/sessions/{{id:path}}", delete),
     ]
 
 
-def knowledge_routes(
-    knowledge: Knowledge, mind: Mind, may_edit: Callable[[Request], bool]
-) -> list[Route]:
+def knowledge_routes(knowledge: Knowledge, assistant: Assistant) -> list[Route]:
     async def ingest(request: Request) -> Ingested:
-        if not may_edit(request):
+        if not is_trusted(request):
             raise Refusal("read_only")
         limited = _limited(request, MAX_BYTES + SLACK, Refusal("oversized"))
         async with limited.form(max_files=1, max_fields=10) as form:
@@ -121,7 +119,7 @@ def knowledge_routes(
         return await knowledge.documents()
 
     async def delete(request: Request) -> object:
-        if not may_edit(request):
+        if not is_trusted(request):
             raise Refusal("read_only")
         if not await knowledge.delete(request.path_params["id"]):
             raise Refusal("no_document")
@@ -129,31 +127,7 @@ def knowledge_routes(
 
     async def query(request: Request) -> Answer:
         asked = await _body(request, _QUESTION)
-        question = _checked("question", asked.question)
-        language = language_of(question)
-        found = await knowledge.search(question, asked.top_k)
-        answer: Answer = {
-            "answer": quote(found, language),
-            "citations": [
-                {"no": no, "title": each.title, "score": each.score, "excerpt": each.text}
-                for no, each in enumerate(found, 1)
-            ],
-            "degraded": True,
-        }
-        if not found:
-            return answer
-        try:
-            written = await mind.answer(question, found)
-        except RunFailure as failure:
-            return {**answer, "hint": str(failure)}
-        if written:
-            return {**answer, "answer": written, "degraded": False}
-        hint = say(
-            language,
-            "No model is set, so this is the closest passage, word for word.",
-            "未配置模型，以上是最相关段落的原文。",
-        )
-        return {**answer, "hint": hint}
+        return await assistant.answer(_checked("question", asked.question), asked.top_k)
 
     async def samples(_: Request) -> object:
         return [

@@ -3,13 +3,15 @@
 import asyncio
 import json
 from collections.abc import AsyncGenerator, Iterator
-from contextlib import aclosing
+from contextlib import aclosing, suppress
+from sqlite3 import Connection
 from uuid import uuid4
 
 from booth.demo.desk import approvals
 from booth.demo.desk.history import Recorder
 from booth.demo.desk.line import Line
 from booth.demo.desk.sessions import Session
+from booth.demo.refusals import Refusal
 from booth.wire.events import Event, Interrupt
 from booth.wire.messages import Message, Resume, RunInput, text_of
 from booth.wire.simple import SimpleFrame, StepCall, StepFrame
@@ -20,13 +22,11 @@ POLL_SECONDS = 0.05  # the decision may reach another worker, so it is read from
 
 async def frames(line: Line, session: Session, text: str) -> AsyncGenerator[SimpleFrame]:
     yield {"type": "session", "sessionId": session.name}
-    newest = session.newest()
-    messages: list[Message] = [newest.question, *newest.replies] if newest else []
-    messages.append({"id": uuid4().hex, "role": "user", "content": text})
-    request: RunInput = {"threadId": session.name, "runId": uuid4().hex, "messages": messages}
+    asked: Message = {"id": uuid4().hex, "role": "user", "content": text}
+    request: RunInput = {"threadId": session.name, "runId": uuid4().hex, "messages": [asked]}
     translator = _Translator()
     while True:
-        async with aclosing(line(request, session.visitor)) as events:
+        async with aclosing(line.run(request, session, appends=True)) as events:
             async for event in events:
                 for frame in translator.translate(event):
                     yield frame
@@ -43,18 +43,24 @@ async def frames(line: Line, session: Session, text: str) -> AsyncGenerator[Simp
                         "toolName": call["toolName"],
                         "input": call["input"],
                     }
-            resume = [await _decision(session, interrupt["id"]) for interrupt in held]
+            resume = [await _decision(line, session, interrupt["id"]) for interrupt in held]
         finally:
-            for interrupt in held:  # with the stream gone, a later Allow would do nothing
-                approvals.decide(session, interrupt["id"], approved=False)
+            # With the stream gone, a later Allow would do nothing. If locked, they expire.
+            with suppress(Refusal):
+                await line.database.write(_deny, session, held)
         request = {"threadId": session.name, "runId": uuid4().hex, "messages": [], "resume": resume}
 
 
-async def _decision(session: Session, approval: str) -> Resume:
-    while approvals.is_open(session, approval):
+async def _decision(line: Line, session: Session, approval: str) -> Resume:
+    while (approved := await line.database.read(approvals.decision, session, approval)) is None:
         await asyncio.sleep(POLL_SECONDS)
-    payload = {"approved": approvals.is_approved(session, approval)}
-    return {"interruptId": approval, "status": "resolved", "payload": payload}
+    return {"interruptId": approval, "status": "resolved", "payload": {"approved": approved}}
+
+
+def _deny(db: Connection, session: Session, held: list[Interrupt]) -> None:
+    """Only those whose time has not run out, and that have no decision yet."""
+    for interrupt in held:
+        approvals.decide(db, session, interrupt["id"], approved=False)
 
 
 class _Translator:

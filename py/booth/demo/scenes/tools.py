@@ -1,47 +1,33 @@
-"""Scenarios about tool calls and their results."""
+"""Three calls at once: one gives JSON, one fails, and one gives files."""
 
 import struct
 import zlib
 from base64 import b64encode
 
-from booth.demo.showcase.turn import Events, Turn, as_json, new_call, result
-from booth.settings import DataCard
+from booth.demo.scenes.turn import (
+    Pause,
+    Scene,
+    Script,
+    Turn,
+    as_json,
+    new_call,
+    result,
+)
 from booth.wire.messages import MediaPart, media_kind
 
 RAINFALL = {"Mon": 4, "Tue": 9, "Wed": 14, "Thu": 6, "Fri": 2, "Sat": 11, "Sun": 7}
-TEAS = [
-    ("Dragon Well", "龙井"),
-    ("Jasmine", "茉莉花茶"),
-    ("Oolong", "乌龙"),
-    ("Pu'er", "普洱"),
-    ("White Peony", "白牡丹"),
-]
-DATA_CARDS: dict[str, DataCard] = {
-    "list_stock": {
-        "title": {"en": "Tea in stock", "zh": "茶叶库存"},
-        "rows": "items",
-        "columns": {
-            "sku": {"en": "SKU", "zh": "货号"},
-            "name": {"en": "Product", "zh": "商品"},
-            "price": {"en": "Price", "zh": "单价"},
-            "stock": {"en": "In stock", "zh": "库存"},
-        },
-        "hide": ["note_for_model"],
-    }
-}
 
 
-async def parallel_calls(turn: Turn) -> Events:
+def play(turn: Turn) -> Script:
     city = turn.pick("Hangzhou", "杭州")
     weather = new_call("get_weather", city=city, units="metric")
     chart = new_call("chart_rainfall", city=city, days=7, formats=["png", "csv"])
     trains = new_call("find_trains", origin=turn.pick("Shanghai", "上海"), destination=city)
-    async for event in turn.call(weather, chart, trains):
-        yield event
-    await turn.pause(0.4)
+    yield from turn.call(weather, chart, trains)
+    yield Pause(0.4)
     sky = turn.pick("light rain", "小雨")
     yield result(weather.id, as_json({"city": city, "celsius": 18, "sky": sky}))
-    await turn.pause(0.4)
+    yield Pause(0.4)
     problem = turn.pick("The timetable service did not answer.", "时刻表服务没有响应。")
     yield (failure := result(trains.id, problem))
     # A result has no error flag in AG-UI; this is how Pydantic AI marks a failed one.
@@ -51,7 +37,7 @@ async def parallel_calls(turn: Turn) -> Events:
         "entityId": failure["messageId"],
         "encryptedValue": as_json({"pydantic_ai": {"outcome": "failed"}}),
     }
-    await turn.pause(0.4)
+    yield Pause(0.4)
     table = "day,millimetres\n" + "".join(f"{day},{rain}\n" for day, rain in RAINFALL.items())
     yield result(
         chart.id,
@@ -61,40 +47,13 @@ async def parallel_calls(turn: Turn) -> Events:
             _file("rainfall.csv", "text/csv", table.encode()),
         ],
     )
-    async for event in turn.say(
+    yield from turn.say(
         "I made three calls at once, on made-up data. Hangzhou has **light rain at 18 °C**, and"
         " Wednesday is the wettest day on the chart. The train search **failed**, so I have no"
         " times for you. Open a card to see exactly what went in and came out.",
         "我同时调用了三个工具，数据都是虚构的。杭州现在**小雨，18 °C**，图中周三雨量最大。"
         "车次查询**失败**了，所以没有时刻可以告诉你。展开卡片，可以看到完整的参数和结果。",
-    ):
-        yield event
-
-
-async def data_card(turn: Turn) -> Events:
-    call = new_call("list_stock", category="tea", limit=25)
-    async for event in turn.call(call):
-        yield event
-    await turn.pause(0.3)
-    packs = [(turn.pick(*tea), grams) for tea in TEAS for grams in (50, 100, 200, 250, 500)]
-    items = [
-        {
-            "sku": f"T-{number:03}",
-            "name": f"{tea} {grams} g",
-            "price": round(grams * 0.12 + number / 2, 2),
-            "stock": number * 37 % 90,
-            "note_for_model": "Do not promise a delivery date.",
-        }
-        for number, (tea, grams) in enumerate(packs, 1)
-    ]
-    yield result(call.id, as_json({"items": items}))
-    async for event in turn.say(
-        "Here are 25 made-up teas. The table comes straight from the tool's result, less one field"
-        " that was meant for the model. You can unfold it, or save it as CSV.",
-        "这是 25 款虚构的茶叶。表格直接来自工具的结果，只略去了一个给模型看的字段。"
-        "你可以展开全部，也可以导出为 CSV。",
-    ):
-        yield event
+    )
 
 
 def _file(name: str, mime_type: str, content: bytes) -> MediaPart:
@@ -124,3 +83,6 @@ def _bar_chart(values: list[int]) -> bytes:
         struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
         for chunk in chunks
     )
+
+
+SCENE = Scene(play, ("Call a few tools", "调用几个工具"))

@@ -1,6 +1,5 @@
 """The scripted agent's streams, as the official models and our own reducer read them."""
 
-import asyncio
 import json
 import re
 import time
@@ -10,23 +9,22 @@ from ag_ui.core import Event
 from pydantic import TypeAdapter
 
 from booth.chat.replay import replay
-from booth.demo import showcase
-from booth.demo.showcase.turn import Turn
-from server.rig import run_input
+from booth.demo.scenes import agent as scenes
+from booth.demo.target import SCRIPTED
+from desk.harness import user
 from support.coroutines import finish
 
 OFFICIAL = TypeAdapter(Event)
-PROMPTS = [(lang, text) for each in showcase.SETTINGS["prompts"] for lang, text in each.items()]
+PROMPTS = [(lang, text) for each in SCRIPTED["prompts"] for lang, text in each.items()]
 
 
-@pytest.fixture(autouse=True)
-def no_pauses(monkeypatch):
-    monkeypatch.setattr(Turn, "pause", lambda self, seconds: asyncio.sleep(0))
+def run_input(content="Hi", run="r1", **fields):
+    return {"threadId": "t", "runId": run, "messages": [user(content)], **fields}
 
 
 def play(request):
     async def collect():
-        return [event async for event in showcase.agent(request, "visitor")]
+        return [event async for event in scenes.agent(request, "visitor")]
 
     events = finish(collect())
     for event in events:
@@ -56,21 +54,21 @@ def words(thread):
 
 
 @pytest.mark.parametrize(("language", "prompt"), PROMPTS)
-def test_each_prompt_plays_a_valid_scenario_in_its_language(language, prompt):
+def test_each_prompt_plays_a_valid_scene_in_its_language(language, prompt):
     thread = play(run_input(prompt))
-    assert showcase.handles(run_input(prompt))
+    assert scenes.handles(run_input(prompt))
     assert thread["outcome"] in ("success", "interrupt"), thread["error"]
     assert words(thread)
     assert bool(re.search("[一-鿿]", words(thread))) == (language == "zh")
 
 
 def test_any_other_message_is_told_that_the_agent_is_scripted():
-    assert not showcase.handles(run_input("What is 2 + 2?"))
+    assert not scenes.handles(run_input("What is 2 + 2?"))
     assert "scripted" in words(play(run_input("What is 2 + 2?")))
 
 
 def test_the_data_card_setting_fits_its_tool():
-    card = showcase.SETTINGS["dataCards"]["list_stock"]
+    card = SCRIPTED["dataCards"]["list_stock"]
     rows = results(play(run_input("List the stock in a table")))[0][card["rows"]]
     assert len(rows) == 25
     assert set(rows[0]) == {*card["columns"], *card["hide"]}

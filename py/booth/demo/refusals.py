@@ -1,11 +1,6 @@
-"""The desk's two languages, and its refusals in both."""
+"""Why the desk refuses a request, in both languages."""
 
-import re
-from typing import Literal
-
-from booth.demo.desk.indexer import HAN
-
-type Language = Literal["en", "zh"]
+from booth.demo.language import Language, say
 
 # code: HTTP status, then the message and the hint in English and in Chinese
 _REFUSALS = {
@@ -28,6 +23,11 @@ _REFUSALS = {
         429,
         ("Too many of your answers are in progress.", "Wait for one to end."),
         ("同时进行的回答太多。", "请等其中一个结束。"),
+    ),
+    "locked": (
+        503,
+        ("The desk's database is locked by another program.", "Try again in a moment."),
+        ("服务台的数据库正被其他程序占用。", "请稍后再试。"),
     ),
     "no_document": (404, ("There is no such document.", ""), ("没有这个文档。", "")),
     "read_only": (
@@ -94,15 +94,5 @@ class Refusal(Exception):
         message, hint = chinese if language == "zh" else english
         return message.format(self._detail), hint
 
-
-def language_of(text: str) -> Language:
-    return "zh" if re.search(HAN, text) else "en"
-
-
-def say(language: Language, english: str, chinese: str) -> str:
-    return chinese if language == "zh" else english
-
-
-def shorten(text: str, length: int) -> str:
-    line = " ".join(text.strip()[: length * 4].split())
-    return line if len(line) <= length else line[: length - 1] + "…"
+    def text(self, language: Language) -> str:
+        return say(language, " ", "").join(self.words(language))

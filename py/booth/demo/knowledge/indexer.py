@@ -19,14 +19,16 @@ from contextlib import closing, suppress
 HAN = "[\u3400-\u9fff\U00020000-\U000323af]"
 MAX_BYTES = 50 * 2**20
 MAX_MEMORY = 2**30
-PASSAGE = 700  # characters, at most
+PASSAGE = 700  # characters: lines are joined, and long paragraphs cut, to about this
+PARAGRAPH = 1200  # one up to this long stays whole, since its end leans on its start
 _SHORTEST = 20  # a passage under this length is no more than a heading
 
+_HEADING = re.compile(r"#{1,6}\s|(?:Q|问)\d*\s?[:：]")
 _HAN_RUN = re.compile(f"{HAN}+")
 _WRAPPED_HAN = re.compile(f"\n(?<={HAN}\n)(?={HAN})")
 # As much of a line as fits a passage, ending at a sentence or a word where there is one.
 _PIECE = re.compile(
-    rf".{{1,{PASSAGE}}}$|.{{200,{PASSAGE - 1}}}(?:[。！？；]|[.!?](?= ))"
+    rf".{{1,{PARAGRAPH}}}$|.{{200,{PASSAGE - 1}}}(?:[。！？；]|[.!?](?= ))"
     rf"|.{{200,{PASSAGE - 1}}}\s|.{{1,{PASSAGE}}}",
     re.M,
 )
@@ -46,11 +48,26 @@ def normalise(text: str) -> str:
 
 def terms(text: str) -> str:
     """FTS5 splits at spaces, which Chinese lacks: each character starts a pair, or ends its run."""
+    if text.isascii():
+        return text
     return _HAN_RUN.sub(lambda run: f" {' '.join(pairs(run[0]))} {run[0][-1]} ", normalise(text))
 
 
 def is_heading(line: str) -> bool:
-    return bool(re.match(r"#{1,6}\s", line)) or line.rstrip("*").endswith(("?", "？"))
+    return bool(_HEADING.match(line)) or line.rstrip("*").endswith(("?", "？"))
+
+
+def split_heading(passage: str) -> tuple[str, str]:
+    """The heading or question that a passage starts with, if any, and the text below it."""
+    body = passage
+    while "\n" in body and is_heading((parts := body.partition("\n"))[0]):
+        body = parts[2]
+    return passage[: len(passage) - len(body)].rstrip(), body
+
+
+def columns(passage: str) -> tuple[str, str]:
+    heading, body = split_heading(passage)
+    return heading and terms(heading), terms(body)
 
 
 def passages(text: str) -> Iterator[str]:
@@ -108,6 +125,7 @@ def remove(db: sqlite3.Connection, document: str, digest: str = "") -> bool:
     query = "DELETE FROM documents WHERE id = ? OR digest = ? RETURNING first, first + chunks - 1"
     spans = db.execute(query, (document, digest)).fetchall()
     db.executemany("DELETE FROM passages WHERE rowid BETWEEN ? AND ?", spans)
+    db.executemany("DELETE FROM vectors WHERE passage BETWEEN ? AND ?", spans)
     return bool(spans)
 
 
@@ -118,8 +136,8 @@ def store(database: str, title: str, digest: str, texts: Iterable[str]) -> dict[
         remove(db, document, digest)
         (first,) = db.execute("SELECT coalesce(max(first + chunks), 1) FROM documents").fetchone()
         chunks = db.executemany(
-            "INSERT INTO passages (rowid, terms, text) VALUES (?, ?, ?)",
-            ((row, terms(text), text) for row, text in enumerate(texts, first)),
+            "INSERT INTO passages (rowid, heading, body, text) VALUES (?, ?, ?, ?)",
+            ((row, *columns(text), text) for row, text in enumerate(texts, first)),
         ).rowcount
         db.execute(
             "INSERT INTO documents VALUES (?, ?, ?, ?, ?)", (document, title, digest, first, chunks)

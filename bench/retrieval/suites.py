@@ -1,0 +1,53 @@
+"""The documents and labelled questions of the retrieval evaluation."""
+
+import json
+import tomllib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from booth.demo.knowledge.base import SAMPLES
+
+HERE = Path(__file__).parent
+PARTS = ("tuning", "held-out", "blind")
+
+
+class Question(NamedTuple):
+    text: str
+    answer: str | None  # words that the right passage has; None if it should be refused
+    title: str | None = None  # the document that they must come from
+
+
+class Suite(NamedTuple):
+    documents: dict[str, str]
+    questions: list[Question]
+
+
+def faqs(part: str) -> Iterator[Suite]:
+    """Each file of questions goes with the FAQ of its name. `shop` is the desk's own sample."""
+    for path in sorted((HERE / part).glob("*.toml")):
+        files = SAMPLES.iterdir() if path.stem == "shop" else [HERE / f"faqs/{path.stem}.md"]
+        yield Suite(
+            {file.name: file.read_text("utf-8") for file in sorted(files)},
+            [
+                Question(text, None if label == "refuse" else label)
+                for label, texts in tomllib.loads(path.read_text("utf-8")).items()
+                for text in texts
+            ],
+        )
+
+
+def xquad(part: str, file: Path) -> Suite:
+    """Every third article is left out. The even ones are for tuning, the odd ones are held out."""
+    suite = Suite({}, [])
+    for number, article in enumerate(json.loads(file.read_bytes())):
+        title, is_absent = f"{article['title']}.txt", number % 3 == 2
+        if not is_absent:
+            suite.documents[title] = "\n\n".join(each["text"] for each in article["paragraphs"])
+        if number % 2 == (part == "held-out"):
+            suite.questions.extend(
+                Question(each["question"], None if is_absent else each["answer"], title)
+                for paragraph in article["paragraphs"]
+                for each in paragraph["questions"]
+            )
+    return suite

@@ -1,0 +1,1 @@
+"""The knowledge base: indexing, and search by words and by meaning."""

@@ -1,0 +1,35 @@
+"""The tables of knowledge.db. Each script takes the file from one format to the next."""
+
+from booth.demo.knowledge.indexer import columns
+
+# A document's passages are the rows from `first` to `first + chunks - 1`.
+_FORMAT_1 = """
+CREATE TABLE documents (
+    id TEXT PRIMARY KEY,
+    title TEXT NOT NULL,
+    digest TEXT NOT NULL,
+    first INTEGER NOT NULL UNIQUE,
+    chunks INTEGER NOT NULL
+);
+CREATE VIRTUAL TABLE passages
+    USING fts5(terms, text UNINDEXED, tokenize = 'porter unicode61');
+"""
+
+# Headings get a column of their own. `vectors` stays empty without --embeddings.
+_FORMAT_2 = """
+ALTER TABLE passages RENAME TO old_passages;
+CREATE VIRTUAL TABLE passages
+    USING fts5(heading, body, text UNINDEXED, tokenize = 'porter unicode61');
+INSERT INTO passages (rowid, heading, body, text)
+    SELECT rowid, column_of(text, 0), column_of(text, 1), text FROM old_passages;
+DROP TABLE old_passages;
+CREATE TABLE vectors (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    passage INTEGER NOT NULL UNIQUE,
+    model TEXT NOT NULL,
+    data BLOB NOT NULL
+);
+"""
+
+MIGRATIONS = (_FORMAT_1, _FORMAT_2)
+FUNCTIONS = {"column_of": lambda text, number: columns(text)[number]}
