@@ -70,8 +70,6 @@ if __name__ == "__main__":
     parser.add_argument("--embeddings", metavar="NAME")
     parser.add_argument("--misses", action="store_true", help="list the customers' that went wrong")
     options = parser.parse_args()
-    if options.xquad and options.part == "blind":
-        parser.error("XQuAD has only the parts tuning and held-out")
     with (
         tempfile.TemporaryDirectory() as data,
         closing(Knowledge(Path(data), options.embeddings)) as knowledge,

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from booth.demo.knowledge.base import SAMPLES
 
 HERE = Path(__file__).parent
-PARTS = ("tuning", "held-out", "blind")
+PARTS = ("tuning", "held-out")
 
 
 class Question(NamedTuple):
@@ -26,7 +26,8 @@ class Suite(NamedTuple):
 def faqs(part: str) -> Iterator[Suite]:
     """Each file of questions goes with the FAQ of its name. `shop` is the desk's own sample."""
     for path in sorted((HERE / part).glob("*.toml")):
-        files = SAMPLES.iterdir() if path.stem == "shop" else [HERE / f"faqs/{path.stem}.md"]
+        name = path.name.partition(".")[0]
+        files = SAMPLES.iterdir() if name == "shop" else [HERE / f"faqs/{name}.md"]
         yield Suite(
             {file.name: file.read_text("utf-8") for file in sorted(files)},
             [
@@ -38,13 +39,17 @@ def faqs(part: str) -> Iterator[Suite]:
 
 
 def xquad(part: str, file: Path) -> Suite:
-    """Every third article is left out. The even ones are for tuning, the odd ones are held out."""
-    suite = Suite({}, [])
+    """Every third article is left out: for each part, a different third.
+
+    The held-out part asks only about the articles whose role has changed. So each of its questions
+    must be answered where tuning had it refused, or the other way round.
+    """
+    suite, absent = Suite({}, []), 2 if part == "tuning" else 0
     for number, article in enumerate(json.loads(file.read_bytes())):
-        title, is_absent = f"{article['title']}.txt", number % 3 == 2
+        title, is_absent = f"{article['title']}.txt", number % 3 == absent
         if not is_absent:
             suite.documents[title] = "\n\n".join(each["text"] for each in article["paragraphs"])
-        if number % 2 == (part == "held-out"):
+        if part == "tuning" or number % 3 != 1:
             suite.questions.extend(
                 Question(each["question"], None if is_absent else each["answer"], title)
                 for paragraph in article["paragraphs"]

@@ -54,6 +54,7 @@ def only_the_samples_stay(visitor, samples):
         ('"warranty" OR (NEAR*', "12 months"),
         ("my keyboard is broken, can you repair it", "12 months"),
         ("are you open at the weekend", "Monday to Friday"),
+        ("can I send the shoes back?", "30 days"),
         ("送货要钱吗", "49 元"),
         ("钱什么时候退给我", "5 个工作日"),
         ("退款", "5 个工作日"),

@@ -4,18 +4,18 @@ import re
 from collections.abc import Sequence
 from typing import Literal
 
-from booth.demo.knowledge.indexer import HAN
-
 type Language = Literal["en", "zh"]
+
+_CHINESE = "[\u3400-\u9fff]"
 
 
 def language_of(text: str) -> Language:
-    return "zh" if re.search(HAN, text) else "en"
+    return "zh" if re.search(_CHINESE, text) else "en"
 
 
 def language_of_conversation(messages: Sequence[str]) -> Language:
     """That of the last message with words: an order number, or a file alone, has none."""
-    worded = (text for text in reversed(messages) if re.search(f"{HAN}|[a-zA-Z]{{2}}", text))
+    worded = (text for text in reversed(messages) if re.search(f"{_CHINESE}|[a-zA-Z]{{2}}", text))
     return language_of(next(worded, ""))
 
 

@@ -1,14 +1,16 @@
 """The one agent, and its tools."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
-from pydantic_ai import Agent, DeferredToolRequests, FunctionToolset, RunContext
+from pydantic_ai import Agent, FunctionToolset, RunContext
 
 from booth.demo.database import Database
 from booth.demo.desk import orders, tickets
 from booth.demo.desk.assistant import Assistant
 from booth.demo.desk.sessions import Session, Turn
+from booth.demo.refusals import Refusal
+from booth.server.agents.models import RunFailure
 
 APPROVAL_QUESTION = ("Open this ticket?", "要创建这个工单吗？")
 
@@ -20,7 +22,6 @@ class Visit:
     session: Session
     turn: Turn
     sources: dict[int, str]  # the title of each passage found in this turn, by its number
-    state: dict[str, Any] = field(default_factory=dict)  # the page's, set by the adapter
 
 
 TOOLS = FunctionToolset[Visit]()
@@ -55,9 +56,12 @@ async def open_ticket(
 ) -> dict[str, Any]:
     """Open a support ticket. The page asks the customer to approve, so do not ask first."""
     visit, call = context.deps, context.tool_call_id or ""
-    return await visit.database.write(
-        tickets.open_for_call, visit.session, visit.turn, call, subject, details
-    )
+    try:
+        return await visit.database.write(
+            tickets.open_for_call, visit.session, visit.turn, call, subject, details
+        )
+    except Refusal as locked:
+        raise RunFailure(locked.text(visit.turn.language), locked.code) from None
 
 
 @TOOLS.tool
@@ -70,7 +74,6 @@ async def list_tickets(context: RunContext[Visit]) -> dict[str, Any]:
 AGENT = Agent(
     name="desk",
     deps_type=Visit,
-    output_type=[str, DeferredToolRequests],
     toolsets=[TOOLS],
     instructions=(
         "You work at a shop's help desk. Answer briefly, in the customer's language. "

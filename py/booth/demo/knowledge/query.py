@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -109,10 +109,20 @@ def _synonyms_in(tokens: list[str], sizes: dict[int, float]) -> Iterator[Term]:
     stems = _stems(tokens)
     for start, stem in enumerate(stems):
         for phrase, expression in _thesaurus().get(stem, ()):
-            if stems[start : start + len(phrase)] == phrase:
+            if span := _span(stems, start, phrase):
                 # A phrase counts for a word at least, even one made of stop words.
-                least, span = 1 / len(phrase), range(start, start + len(phrase))
+                least = 1 / len(phrase)
                 yield Term(expression, {n: SYNONYM * max(sizes.get(n, 0), least) for n in span})
+
+
+def _span(stems: tuple[str, ...], start: int, phrase: tuple[str, ...]) -> Sequence[int]:
+    """The positions of the phrase, if it starts here."""
+    end = start + len(phrase)
+    if stems[start:end] == phrase:
+        return range(start, end)
+    if phrase[1:] == ("back",) and "back" in stems[end : end + 2]:  # "send the shoes back"
+        return start, stems.index("back", end)
+    return ()
 
 
 @cache

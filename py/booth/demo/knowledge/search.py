@@ -19,11 +19,13 @@ CANDIDATES = 20  # from BM25, and as many from the vectors; each is then scored
 COMMON = 2000  # passages: BM25 takes time for each match, and gains little from such a word
 
 # For a passage: the question's words that it has, each by its rarity, and more in its heading.
-_HEADING = 0.6
-_BM25 = 0.3  # the part of that which depends on how its BM25 compares with the best
+_HEADING = 0.47
+_BM25 = 0.4  # the part of that which depends on how its BM25 compares with the best
 # Against it: the words that only other passages have, those that none has, and a constant.
-_ELSEWHERE, _NOWHERE, _DOUBT = 0.3, 0.35, 0.4
-_WORDS, _MEANING = 0.72, 0.92  # their weights together: either can be enough, if it is strong
+_ELSEWHERE, _NOWHERE, _DOUBT = 0.2, 0.28, 0.36
+# The last two grow with its length, up to these bytes: a long passage has some words by chance.
+_LONG, _NOWHERE_IF_LONG, _DOUBT_IF_LONG = 1200, 0.35, 0.54
+_WORDS, _MEANING = 0.77, 0.85  # their weights together: either can be enough, if it is strong
 _OTHER_LANGUAGE = 0.85  # of two translations, the reader's own should win
 
 _MATCHING = "FROM passages WHERE passages MATCH ?"
@@ -82,23 +84,25 @@ def _word_scores(db: sqlite3.Connection, query: Query, extra: Iterable[int]) -> 
     bm25 = dict(db.execute(best, (" OR ".join(telling), CANDIDATES)).fetchall())
     rows, top = list(dict.fromkeys([*bm25, *extra])), max(bm25.values())
     in_text = _matches(db, counts, rows, "")
-    # Most long documents have no headings, and then this is all that looking for them costs.
-    headed = f"SELECT rowid FROM passages WHERE rowid {_AMONG} AND heading != ''"
-    in_heading = _matches(
-        db, counts, [row for (row,) in db.execute(headed, (json.dumps(rows),))], "heading:"
-    )
+    facts = db.execute(
+        "SELECT rowid, heading != '', length(CAST(text AS BLOB)) "
+        f"FROM passages WHERE rowid {_AMONG}",
+        (json.dumps(rows),),
+    ).fetchall()
+    in_heading = _matches(db, counts, [row for row, headed, _ in facts if headed], "heading:")
 
     def weigh(expressions: Iterable[str]) -> float:
         return sum(query.coverage({each: rarity[each] for each in expressions}).values())
 
     known = query.coverage(rarity)
-    nowhere = sum(size for position, size in query.sizes.items() if position not in known)
+    nowhere = sum(query.sizes[position] for position in query.sizes.keys() - known)
     scores = {}
-    for row in rows:
+    for row, _, size in facts:
         matched = weigh(in_text[row])
         pro = matched + _HEADING * weigh(in_heading[row])
         pro *= 1 - _BM25 * (1 - bm25.get(row, 0) / top)
         contra = _ELSEWHERE * (sum(known.values()) - matched) + _NOWHERE * nowhere + _DOUBT
+        contra += min(size / _LONG, 1) * (_NOWHERE_IF_LONG * nowhere + _DOUBT_IF_LONG)
         scores[row] = pro / (pro + contra)
     return scores
 
