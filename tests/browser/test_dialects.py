@@ -139,7 +139,7 @@ def test_failures_say_what_to_do(visit, site, puppet, base):
     chat = visit(site, agent=base, dialect="openai", model="tiny")
     puppet.reply(headers={"Access-Control-Allow-Origin": None}).end()
     chat.ask("Hi")
-    expect(chat.alerts).to_contain_text(f"OLLAMA_ORIGINS={site.removesuffix('/chat/')}.")
+    expect(chat.alerts).to_contain_text(f"OLLAMA_ORIGINS={site.removesuffix('/chat/')} (Ollama)")
 
     missing = puppet.reply(404, {"Content-Type": "application/json"})
     missing.write(b'{"error": {"message": "model tiny not found"}}').end()

@@ -8,9 +8,9 @@ CHINESE = {
     "The server sent nothing for {n} minutes, so the page stopped waiting.": "服务器已有 {n} 分钟没有发送任何内容，页面已停止等待。",
     "What had arrived is kept. Check the server, then retry.": "已收到的内容会保留。请检查服务器后重试。",
     "Check the model's name, and that the server's address ends in /v1.": "请检查模型名称，并确认服务器地址以 /v1 结尾。",
-    "Check that it is running, and let it allow this page. Ollama: OLLAMA_ORIGINS={origin}."
-    " vLLM: --allowed-origins '[\"{origin}\"]'. llama.cpp: --cors-origins {origin}."
-    " LM Studio: lms server start --cors.": "请确认它正在运行，并让它允许本页面。Ollama：OLLAMA_ORIGINS={origin}。"
-    "vLLM：--allowed-origins '[\"{origin}\"]'。llama.cpp：--cors-origins {origin}。"
-    "LM Studio：lms server start --cors。",
+    "Check that it is running, and start it with OLLAMA_ORIGINS={origin} (Ollama),"
+    " --allowed-origins '[\"{origin}\"]' (vLLM), --cors-origins {origin} (llama.cpp)"
+    " or --cors (LM Studio).": "请确认它正在运行，并在启动时加上 OLLAMA_ORIGINS={origin} （Ollama）、"
+    "--allowed-origins '[\"{origin}\"]' （vLLM）、--cors-origins {origin} （llama.cpp）"
+    "或 --cors （LM Studio）。",
 }

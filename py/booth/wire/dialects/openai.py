@@ -37,9 +37,9 @@ class OpenAi(Dialect):
     asks_for_key = True
     max_silent_minutes = 5  # a local server may first have to load the model
     cors_hint = (
-        "Check that it is running, and let it allow this page. Ollama: OLLAMA_ORIGINS={origin}."
-        " vLLM: --allowed-origins '[\"{origin}\"]'. llama.cpp: --cors-origins {origin}."
-        " LM Studio: lms server start --cors."
+        "Check that it is running, and start it with OLLAMA_ORIGINS={origin} (Ollama),"
+        " --allowed-origins '[\"{origin}\"]' (vLLM), --cors-origins {origin} (llama.cpp)"
+        " or --cors (LM Studio)."
     )
     status_hints: Mapping[int, str] = {404: _CHECK_MODEL, 405: _CHECK_MODEL, 422: _CHECK_MODEL}
 
