@@ -9,10 +9,11 @@ import pytest
 from booth.chat.actions import Closed, Received, Sent, ToolReturned
 from booth.chat.effects import RunTool
 from booth.chat.request import run_input
+from booth.cli import main
 from booth.wire import dialects
 from booth.wire.dialects import RunContext
 from booth.wire.stream import condense
-from chat.driver import Page, offering
+from chat.driver import Page, contents, offering
 from support.completions import CALLED, DONE, STOP, calling, chunk, stream
 
 OPENAI = dialects.named("openai")
@@ -329,3 +330,12 @@ def test_attachments_go_in_the_form_that_servers_read():
 def test_the_address_is_the_base_url_and_the_path(base, query):
     request = OPENAI.request(RunContext({"messages": []}, url=f"http://host{base}{query}"))
     assert request.url == f"http://host/v1/chat/completions{query}"
+
+
+def test_booth_replay_reads_a_capture(tmp_path, capsys):
+    capture = tmp_path / "capture.sse"
+    capture.write_bytes(stream(chunk(reasoning=HMM), HI, calling("f", A, id="a"), CALLED))
+    assert main(["replay", str(capture)]) == 0
+    thread = json.loads(capsys.readouterr().out)
+    assert (thread["outcome"], contents(thread)) == ("success", [HMM, "Hi 你好"])
+    assert thread["messages"][1]["toolCalls"][0]["function"] == {"name": "f", "arguments": A}
