@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from booth.chat import actions, forms
+from booth.chat import actions, branches, forms
 from booth.chat.effects import Disconnect
 from booth.chat.items import Entry
 from booth.chat.thread import Question
@@ -135,10 +135,22 @@ def test_each_branch_keeps_its_own_thread_on_a_server_that_keeps_history():
     page = Page().say().reply(LANGGRAPH, *text("a", "One"))
     page.do(actions.Retried("user-1")).reply(*text("b", "Two")).reload().say().reply()
     page.do(actions.BranchChosen("user-1", -1)).reload().say().reply()
-    assert thread_ids(page) == ["t", "run-3", "run-3", "t"]
+    assert thread_ids(page) == ["t", "trun-3", "trun-3", "t"]
     page.do(actions.BranchChosen("user-1", 1))
     imported = exports.from_json(exports.to_json(page.thread, ""))[0]
     assert (page.thread.server_thread, imported.server_thread) == ("run-3", "")
+
+
+def test_a_copy_of_a_conversation_shares_no_thread_with_it():
+    page = Page().say().reply(LANGGRAPH).do(actions.Retried("user-1")).reply()
+    assert thread_ids(Page(thread=page.thread._replace(id="copy")).say()) == ["copyrun-3"]
+
+
+def test_what_is_known_of_one_agent_is_not_assumed_of_the_next():
+    page = Page({"agent": "a"}).say().reply(event("RAW", event={}, source="agno")).say().reply()
+    assert not branches.can_restart(page.thread, page.thread.turn)
+    page.offer = {"agent": "b"}
+    assert branches.can_restart(page.reload().say().reply().thread, page.thread.turn)
 
 
 def test_an_unknown_server_keeps_one_thread_id():
@@ -146,7 +158,7 @@ def test_an_unknown_server_keeps_one_thread_id():
     assert thread_ids(page) == ["t", "t"]
 
 
-@pytest.mark.parametrize(("desk", "second"), [(True, "t"), (False, "run-3")])
+@pytest.mark.parametrize(("desk", "second"), [(True, "t"), (False, "trun-3")])
 def test_a_first_run_that_was_stopped_is_left_behind_except_on_the_desk(desk, second):
     page = Page({"desk": desk}).say().do(actions.Stopped()).do(actions.Retried("user-1"))
     assert thread_ids(page) == ["t", second]
@@ -155,7 +167,7 @@ def test_a_first_run_that_was_stopped_is_left_behind_except_on_the_desk(desk, se
 def test_a_message_refused_over_an_unseen_question_goes_once_to_a_new_thread():
     refusal = event("RUN_ERROR", message="Pending", code="PENDING_INTERRUPTS")
     page = Page().say().reply(end=refusal).reply(end=refusal)
-    assert (thread_ids(page), page.shown["outcome"]) == (["t", "run-3"], "error")
+    assert (thread_ids(page), page.shown["outcome"]) == (["t", "trun-3"], "error")
 
 
 def snapshot(*messages):

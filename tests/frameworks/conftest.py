@@ -1,11 +1,22 @@
+import inspect
 from contextlib import ExitStack
 from functools import cache
 
 import httpx
 import pytest
 
-from frameworks.environments import serve, serve_in_booth
+from frameworks.environments import FRAMEWORKS, serve, serve_in_booth
 from frameworks.person import Server
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """With `--dist=loadgroup`, one worker takes all of a framework's tests, and starts it once."""
+    for item in items:
+        if "server_at" in item.fixturenames:
+            source = item.name + inspect.getsource(item.function).partition("def ")[2]
+            framework = min((name for name in FRAMEWORKS if name in source), key=source.index)
+            item.add_marker(pytest.mark.xdist_group(framework))
 
 
 @pytest.fixture(scope="session")

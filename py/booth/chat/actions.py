@@ -91,7 +91,7 @@ class Answered(NamedTuple):
 
 
 class AnswerFailed(NamedTuple):
-    """A held approval's answer did not reach the server, or came too late."""
+    """An answer that was posted beside an open stream did not arrive, or came too late."""
 
     question_id: str
     call_id: str
@@ -117,7 +117,7 @@ class SessionLoaded(NamedTuple):
 
 
 class Restored(NamedTuple):
-    """Whoever drove this thread is gone, and this page takes over."""
+    """The page that was running this thread has closed, and this page takes over."""
 
     at: float
 

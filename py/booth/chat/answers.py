@@ -30,10 +30,10 @@ def _decide(thread: Thread, answers: dict[int, tuple[Decision, Json]], at: float
         # Also one that was answered in time, and has expired while it waited for the others.
         if _is_unsent(question) and question.expires and at >= question.expires:
             question = question._replace(decision="expired", payload=None)
-            thread = _noted(thread, question, at)
+            thread = _with_decision(thread, question, at)
         elif answer := answers.get(id(question)):
             question = question._replace(decision=answer[0], payload=answer[1])
-            thread = _noted(thread, question, at)
+            thread = _with_decision(thread, question, at)
             if question.channel == "held":
                 effects.append(PostDecision(question))
             elif question.channel == "page" and question.decision == "allowed":
@@ -48,7 +48,7 @@ def _is_unsent(question: Question) -> bool:
     return question.channel in _IN_A_REQUEST or not question.decision
 
 
-def _noted(thread: Thread, question: Question, at: float) -> Thread:
+def _with_decision(thread: Thread, question: Question, at: float) -> Thread:
     """Shows the decision on the call that it is about."""
     call, payload = thread.call(question.call_id), question.payload
     if not call or call.result is not None:  # no answer changes what has happened
@@ -73,7 +73,7 @@ def on_answer_failed(thread: Thread, failure: AnswerFailed) -> Update:
         return Update(thread)
     changed = question._replace(decision="expired" if failure.expired else "", payload=None)
     questions = tuple(changed if q is question else q for q in thread.questions)
-    return Update(_noted(thread, changed, 0)._replace(questions=questions))
+    return Update(_with_decision(thread, changed, 0)._replace(questions=questions))
 
 
 def on_tool_returned(thread: Thread, result: ToolReturned) -> Update:
@@ -95,7 +95,7 @@ def decline_all(thread: Thread, at: float) -> Update:
     return _decide(thread, {id(q): _declined(q, thread) for q in declined}, at)
 
 
-def take_back(thread: Thread, at: float) -> Thread:
+def withdraw_unconfirmed(thread: Thread, at: float) -> Thread:
     """Turns a yes that the server never confirmed into a no, or the next message would carry it."""
     backend = backend_of(thread)
     if thread.diverged and backend.keeps_threads and backend.reads_history and not thread.format_1:
@@ -117,7 +117,7 @@ def ask_again(thread: Thread) -> Thread:
         questions = tuple(q._replace(**reopened) if q.is_accepted else q for q in questions)
     thread = history.without_results(thread, [q.call_id for q in questions if q.channel == "tool"])
     for question in questions:
-        thread = _noted(thread, question, 0)
+        thread = _with_decision(thread, question, 0)
     return thread._replace(questions=questions, undelivered={}, unconfirmed=())
 
 
@@ -193,7 +193,7 @@ def _abandon(thread: Thread, questions: tuple[Question, ...], at: float) -> Thre
     for question in questions:
         if question.is_accepted and question.channel in _IN_A_REQUEST:
             question = question._replace(decision="dismissed", payload=None)
-        thread = _with_record(_noted(thread, question, at), question)
+        thread = _with_record(_with_decision(thread, question, at), question)
     for call in thread.open_calls():
         thread = thread.put_call(call._replace(status="cancelled"))
     return thread._replace(diverged=True, due=False)

@@ -1,4 +1,4 @@
-"""What the reducer asks for. Only a live page acts on these; replays let them fall."""
+"""What the reducer asks for. A live page carries these out, and a replay ignores them."""
 
 from dataclasses import dataclass
 from typing import NamedTuple

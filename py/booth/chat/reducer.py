@@ -25,7 +25,7 @@ def update(thread: Thread, action: Action) -> Update:
     return HANDLERS[type(action)](thread, action)
 
 
-def _hang_up(thread: Thread) -> Update:
+def _release_run(thread: Thread) -> Update:
     """Lets go of a run that has ended or was lost, before the thread moves on."""
     if not (run := thread.run):
         return Update(thread)
@@ -35,7 +35,7 @@ def _hang_up(thread: Thread) -> Update:
 
 
 def on_sent(thread: Thread, sent: actions.Sent) -> Update:
-    thread, effects = Update(thread) if thread.busy else _hang_up(thread)
+    thread, effects = Update(thread) if thread.busy else _release_run(thread)
     thread = thread._replace(queued=(*thread.queued, sent.message))
     if _is_asking(thread):
         thread, more = answers.decline_all(thread, sent.at)
@@ -55,10 +55,11 @@ def on_withdrawn(thread: Thread, withdrawn: actions.Withdrawn) -> Update:
 def on_launched(thread: Thread, launched: actions.Launched) -> Update:
     if thread.busy or _is_asking(thread) or not (thread.due or thread.questions or thread.queued):
         return Update(thread)
-    thread, effects = _hang_up(thread)
+    thread, effects = _release_run(thread)
+    thread = _with_agent(thread, launched.offer.get("agent", thread.agent))
     moved_on = not thread.due and not thread.questions
     if moved_on:
-        thread = answers.take_back(thread, launched.at)
+        thread = answers.withdraw_unconfirmed(thread, launched.at)
     had_questions = bool(thread.questions)
     thread, answered = answers.deliver(thread, launched.at)
     if had_questions and not answered and not thread.queued:  # declined, with nothing to send
@@ -86,11 +87,18 @@ def on_launched(thread: Thread, launched: actions.Launched) -> Update:
     return Update(thread, (*effects, Connect(run.id)))
 
 
+def _with_agent(thread: Thread, agent: str) -> Thread:
+    """What was learnt about one agent's server does not hold for another's."""
+    if thread.agent and agent != thread.agent:
+        thread = thread._replace(backend="", diverged=True, omitted=())
+    return thread._replace(agent=agent)
+
+
 def on_retried(thread: Thread, retried: actions.Retried) -> Update:
     key = retried.key or thread.turn
     if thread.busy or not (entry := thread.timeline.entry(key)) or entry.role != "user":
         return Update(thread)
-    thread, effects = _hang_up(thread)
+    thread, effects = _release_run(thread)
     if not retried.key and thread.unheard and thread.ending:
         # The agent was not heard to begin, so the same request goes again.
         ending, thread = thread.ending, answers.ask_again(thread)
@@ -117,7 +125,7 @@ def on_edited(thread: Thread, edited: actions.Edited) -> Update:
 def on_branch_chosen(thread: Thread, chosen: actions.BranchChosen) -> Update:
     if thread.busy:
         return Update(thread)
-    thread, effects = _hang_up(thread)
+    thread, effects = _release_run(thread)
     return Update(branches.choose(thread, chosen.key, chosen.step), effects)
 
 
@@ -200,7 +208,7 @@ def on_closed(thread: Thread, closed: actions.Closed) -> Update:
 
 def on_stopped(thread: Thread, _: actions.Stopped) -> Update:
     if not thread.busy:
-        return _hang_up(thread)
+        return _release_run(thread)
     run = thread.run
     # The desk follows branches itself, and would list a new threadId as another conversation.
     if run and not thread.backend and run.offer.get("desk") is False:

@@ -1,7 +1,6 @@
 """Folds a captured stream, with effects off."""
 
 import codecs
-import re
 
 from booth.chat import history
 from booth.chat.actions import Closed, Received
@@ -10,14 +9,12 @@ from booth.chat.reducer import update
 from booth.chat.request import run_input, thread_json
 from booth.chat.thread import Run, Thread
 from booth.wire import dialects
-from booth.wire.decode import AG_UI, Decoded
+from booth.wire.decode import Decoded
 from booth.wire.events import Event
 from booth.wire.messages import RunInput, parse_run_input
-from booth.wire.stream import Decode, condense
-from booth.wire.translate import Translator
+from booth.wire.stream import condense
 
 _READ_SIZE = 2**18
-_FIRST_TYPE = re.compile(r'"type"\s*:\s*"(\w)')
 
 
 def thread_for(request: RunInput | None) -> Thread:
@@ -37,13 +34,6 @@ def _with_answers_marked(thread: Thread) -> Thread:
         if (call := thread.call(item.fields["toolCallId"])) and call.name not in offered:
             thread = thread.put(item._replace(is_answer=True)).put_call(call._replace(result=None))
     return thread
-
-
-def decoder_for(stream: str, run_id: str) -> Decode:
-    """AG-UI's event types are in capitals, and the simple dialect's are not."""
-    first = _FIRST_TYPE.search(stream, 0, 4096)
-    is_simple = first and first[1].islower() and "RUN_" not in stream[:4096]
-    return Translator(run_id).decode if is_simple else AG_UI.decode
 
 
 def receive(thread: Thread, decoded: Decoded[Event]) -> Thread:

@@ -18,10 +18,10 @@ def run_input(thread: Thread) -> RunInput:
     for message in messages:
         for call in message.get("toolCalls", ()):
             if (held := thread.call(call["id"])) and held.status == "cancelled":
-                call["function"]["arguments"] = _made_whole(call["function"]["arguments"])
+                call["function"]["arguments"] = _completed_json(call["function"]["arguments"])
     # Older servers refuse a request that lacks any of the last four.
     request: RunInput = {
-        "threadId": thread.server_thread or thread.id,
+        "threadId": _thread_id(thread),
         "runId": run.id,
         "messages": messages + reply.get("messages", []),
         "state": {} if thread.state is None else thread.state,
@@ -36,7 +36,12 @@ def run_input(thread: Thread) -> RunInput:
     return request
 
 
-def _made_whole(arguments: str) -> str:
+def _thread_id(thread: Thread) -> str:
+    """Made of two UUIDs, so that it is still one, and a copy of the conversation has another."""
+    return thread.id[:24] + thread.server_thread[-12:] if thread.server_thread else thread.id
+
+
+def _completed_json(arguments: str) -> str:
     """Stop can cut arguments short, and providers refuse a history with broken JSON."""
     try:
         return dump_json(from_json(arguments, allow_partial="trailing-strings"))

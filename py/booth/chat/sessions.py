@@ -40,7 +40,7 @@ def on_session_loaded(thread: Thread, loaded: SessionLoaded) -> Update:
     ]
     first, last = ([_entry(thread, each) for each in part] for part in (summaries, later))
     thread = history.rebuild(thread, [*first, *items, *last])
-    if later:  # how the page's own last run ended is no longer the latest word
+    if later:  # the page's own last run is no longer the conversation's last
         thread = thread._replace(ending=None, unheard=False)
     return Update(thread._replace(session_id=loaded.session_id, marks=thread.marks + 1))
 

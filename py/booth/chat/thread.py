@@ -21,7 +21,7 @@ _NOTHING: Json = {}
 
 
 class Offer(TypedDict, total=False):
-    """What the page brings to a run."""
+    """What the page provides for a run, and what it knows of the server."""
 
     tools: list[Tool]
     context: list[Context]
@@ -29,6 +29,7 @@ class Offer(TypedDict, total=False):
     signals: list[str]  # the custom events that it can draw
     gateway: bool
     desk: bool
+    agent: str  # tells one agent from another, as a conversation may move between them
 
 
 class Reply(TypedDict, total=False):
@@ -91,7 +92,7 @@ class Run(NamedTuple):
     lanes: HashTrieMap[str, Lane] = HashTrieMap()  # by owner
     subagents: HashTrieSet[str] = HashTrieSet()
     pauses: tuple[Interrupt, ...] = ()  # from `on_interrupt` events, until the run finishes
-    revived: HashTrieSet[str] = HashTrieSet()  # calls at work though they have a tool message
+    revived: HashTrieSet[str] = HashTrieSet()  # calls that it answers or repeats
     replied: bool = False
     simplified: bool = False  # it is already the retry after a 422
 
@@ -106,7 +107,7 @@ class Run(NamedTuple):
 
 
 class Home(NamedTuple):
-    """Where a call stands."""
+    """The message that holds a call, and the call's place in it."""
 
     key: str
     position: int
@@ -154,8 +155,9 @@ class Thread(NamedTuple):
     omitted: tuple[str, ...] = ()  # what this server refuses in a request
     session_id: str = ""  # the server's name for the thread
     unconfirmed: tuple[Question, ...] = ()  # answered in a request that no server has taken yet
+    agent: str = ""  # from the last offer
     backend: str = ""  # its name in `backends.registry`, once a run has shown it
-    server_thread: str = ""  # the threadId of this branch, if it is not `id`
+    server_thread: str = ""  # the id of the run that gave this branch its own threadId, if one did
     diverged: bool = False  # the server's thread may hold something other than this branch
     format_1: bool = False  # actions stored in format 1 are being replayed, by that version's rules
 

@@ -75,6 +75,7 @@ def write_thread(thread: Thread) -> JsonObject:
         "marks": thread.marks,
         "omitted": thread.omitted,
         "session_id": thread.session_id,
+        "agent": thread.agent,
         "backend": thread.backend,
     }
 
@@ -152,13 +153,13 @@ def _branch_depth(record: ThreadRecord) -> int:
 
 
 def _without_intent(record: ThreadRecord) -> ThreadRecord:
-    """Drops what the exporter had decided or written but not sent, and their server threads."""
+    """Drops what the exporter had decided or written but not sent, and what their server was."""
     for branch in record["branches"]:
         branch["server_thread"], branch["diverged"] = "", True
         for question in branch["questions"]:
             question["decision"], question["payload"] = "", None
     record.update({"queued": [], "undelivered": {}, "unconfirmed": [], "unheard": False})
-    record.update({"executing": [], "due": False})
+    record.update({"executing": [], "due": False, "agent": "", "backend": ""})
     return record
 
 
@@ -176,7 +177,7 @@ def _read(record: ThreadRecord, imported: bool) -> Thread:
     shown = unused[len(record["branches"]) - 1]
     thread = history.rebuild(Thread(record["id"]), shown.items)
     ending = thread.timeline.items.get(record["ending"] or EDGE)
-    thread = thread._replace(backend=record.get("backend", ""))
+    thread = thread._replace(agent=record.get("agent", ""), backend=record.get("backend", ""))
     if "backend" not in record:  # format 1
         thread = identify(thread, {"type": "STATE_SNAPSHOT", "snapshot": shown.state})
     return thread._replace(

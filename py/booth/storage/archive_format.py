@@ -126,5 +126,6 @@ class ThreadRecord(_Record):
     marks: NonNegativeInt
     omitted: list[str]
     session_id: str
+    agent: NotRequired[str]
     backend: NotRequired[str]
     title: NotRequired[str]

@@ -9,7 +9,7 @@ from booth.view.values import as_text, indented, listing, media_of, pretty
 from booth.view.words import Words
 from booth.wire.messages import text_of
 
-GLIMPSE = 120  # characters of the arguments and the result that a closed card shows
+PREVIEW = 120  # characters of the arguments and the result that a closed card shows
 
 
 def status_badge(status: Status, t: Words, expired: bool = False) -> Markup:
@@ -36,14 +36,14 @@ class ToolCard:
         self._custom: Paced[Markup] = Paced()
         self._drawn: tuple[Call, int] | None = None
         self.card = box("div", place)
-        self.exhibits: tuple[Node, ...] = ()
+        self.outputs: tuple[Node, ...] = ()
 
     def update(self, call: Call) -> None:
         scene = self._scene
         if self._drawn and self._drawn[0] is call and self._drawn[1] == scene.revision:
             return
         self._arguments.stale = False
-        self.card, self.exhibits = self._card(call), self._exhibits(call)
+        self.card, self.outputs = self._card(call), self._outputs(call)
         behind = self._arguments.stale or self._custom.stale
         self._drawn = None if behind else (call, scene.revision)
         scene.behind |= behind
@@ -62,7 +62,7 @@ class ToolCard:
             is_open,
             "tool-head",
             h("code", call.name),
-            h("span", "" if is_open else _glimpse(*given), class_="glimpse"),
+            h("span", "" if is_open else _preview(*given), class_="glimpse"),
             h("span", consent, class_="badge") if call.decision == "allowed" else None,
             h("span", t.duration(took), class_="took") if took >= 0.001 else None,
             status_badge(call.status, t, expired=call.decision == "expired"),
@@ -71,7 +71,7 @@ class ToolCard:
         if is_open:
             rest: Node | None = self._details(call, result)
         else:
-            seen = _glimpse(call.error if call.status == "failed" and call.error else result or "")
+            seen = _preview(call.error if call.status == "failed" and call.error else result or "")
             if call.status == "unknown":
                 seen = t("No result came back. Check whether it ran before you ask again.")
             rest = h("p", seen, class_="glimpse observation") if seen else None
@@ -95,7 +95,7 @@ class ToolCard:
                 parts += [h("p", label, class_="label"), listing(label, text, label)]
         return box("div", "details", *parts, class_="tool-details")
 
-    def _exhibits(self, call: Call) -> tuple[Node, ...]:
+    def _outputs(self, call: Call) -> tuple[Node, ...]:
         scene, custom = self._scene, None
         if scene.renderers.knows(call):
             source, settled = (call, scene.revision), call.status != "arriving"
@@ -108,6 +108,6 @@ class ToolCard:
         return tuple(box("div", f"{kind} {self._place}", n) for kind, n in shown.items() if n)
 
 
-def _glimpse(*pieces: str) -> str:
-    start = "".join(piece[: GLIMPSE + 1] for piece in pieces)
-    return " ".join(start[:GLIMPSE].split()) + "…" * (len(start) > GLIMPSE)
+def _preview(*pieces: str) -> str:
+    start = "".join(piece[: PREVIEW + 1] for piece in pieces)
+    return " ".join(start[:PREVIEW].split()) + "…" * (len(start) > PREVIEW)

@@ -29,7 +29,7 @@ class WorkPanel:
         keys = {item.key for item in items}
         self._proses = {key: each for key, each in self._proses.items() if key in keys}
         self._cards = {place: each for place, each in self._cards.items() if place[0] in keys}
-        self._exhibits: list[Node] = []
+        self._outputs: list[Node] = []
         self._sort_by_owner(items)
         rows = tuple(self._rows("", introduced))
         calls = sum(len(item.calls) for item in items if isinstance(item, Entry))
@@ -40,7 +40,7 @@ class WorkPanel:
         title = " · ".join(filter(None, (t("Reasoning") if thinks else t("Steps"), count)))
         head = disclosure(f"work {handle_of(self._key)}", is_open, "work-head", title)
         rail = Box("rail", "div", ' class="rail"', rows) if is_open else None
-        return box("div", self._key, head, rail, *self._exhibits, class_="work")
+        return box("div", self._key, head, rail, *self._outputs, class_="work")
 
     def _sort_by_owner(self, items: Sequence[Item]) -> None:
         self._owned: dict[str, list[Item]] = defaultdict(list)
@@ -92,8 +92,8 @@ class WorkPanel:
             words = self._proses[entry.key].draw(entry)
         if not words:
             return None
-        stranger = h("p", entry.owner, class_="label") if entry.owner != owner else None
-        inner = box("div", "said", stranger, words)
+        owner_label = h("p", entry.owner, class_="label") if entry.owner != owner else None
+        inner = box("div", "said", owner_label, words)
         return box("div", entry.key, inner, class_="thought", data_role=entry.role, tabindex=0)
 
     def _calls(self, entry: Entry) -> Iterator[Node]:
@@ -102,7 +102,7 @@ class WorkPanel:
                 card = ToolCard(place_of(entry.key, position), self._scene)
                 self._cards[entry.key, position] = card
             card.update(call)
-            self._exhibits += card.exhibits
+            self._outputs += card.outputs
             yield card.card
             if call.id in self._started_by:
                 yield from map(self._subagent, self._started_by.pop(call.id))

@@ -57,7 +57,7 @@ def on_finished(thread: Thread, event: events.RunFinished) -> Thread:
     if pause.problem:
         return conclude(_with_none_run(thread), "error", pause.problem, event)
     pending = outcome.get("pendingToolCallIds") if outcome and outcome["type"] == "success" else []
-    executing, confirmations = _left_to_us(thread, interrupts, set(pending or ()))
+    executing, confirmations = _calls_for_page(thread, interrupts, set(pending or ()))
     questions = (*interrupts, *confirmations)
     asked = {question.call_id for question in questions}
     going_on = []
@@ -73,7 +73,7 @@ def on_finished(thread: Thread, event: events.RunFinished) -> Thread:
     return ended._replace(questions=questions, executing=tuple(executing), due=thread.due)
 
 
-def _left_to_us(
+def _calls_for_page(
     thread: Thread, interrupts: list[Question], pending: set[str]
 ) -> tuple[dict[str, None], list[Question]]:
     """Of the calls with no result: those that the page runs now, and those that it asks about."""
@@ -141,7 +141,7 @@ def conclude(
     problem: Problem | None = None,
     event: Mapping[str, Any] | None = None,
 ) -> Thread:
-    """Closes all that is open and records how the run ended, over an earlier word if it is late."""
+    """Closes all that is open and records how the run ended. A late error replaces a success."""
     event, run, earlier = event or {}, thread.run, thread.ending
     for opened in run.open.values() if run else ():
         item = thread.timeline.items.get(opened.key)
