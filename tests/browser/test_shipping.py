@@ -9,12 +9,15 @@ import sys
 from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import urlsplit
+from zipfile import ZipFile
 
+import httpx
 import pytest
 from playwright.sync_api import expect
 
 from support.puppet import FINISHED, STARTED, called, closing, delta, opening, returned, said
 from support.servers import BoothProcess
+from support.wheel import built_wheel
 
 ROOT = Path(__file__).parents[2]
 NO_CHECKOUT = {"PYTHONPATH": ""}
@@ -63,16 +66,25 @@ def source(tmp_path):
     return folder
 
 
-@pytest.mark.parametrize("origin", ["wheel", "git"])
-def test_a_clean_install_serves_and_builds(origin, source, tmp_path, visit, puppet):
-    requirement = f"git+{source.as_uri()}"
-    if origin == "wheel":
-        run(sys.executable, "-m", "hatchling", "build", "-t", "wheel", cwd=source, env=NO_CHECKOUT)
-        requirement = shutil.copy(next(source.glob("dist/*.whl")), tmp_path)
+@pytest.fixture
+def wheel(tmp_path_factory):
+    return built_wheel(tmp_path_factory)
+
+
+def test_pip_makes_the_same_small_wheel_from_a_git_url(source, wheel, tmp_path):
+    # selftest_on.py covers a build in isolation, which downloads the build's tools again.
+    options = "--no-deps", "--no-build-isolation"
+    run(*PIP, "wheel", *options, f"git+{source.as_uri()}", cwd=tmp_path, env=NO_CHECKOUT)
+    with ZipFile(wheel) as ours, ZipFile(tmp_path / wheel.name) as theirs:
+        assert sorted(theirs.namelist()) == sorted(ours.namelist())
+        assert "booth/site/built/licenses.txt" in ours.namelist()
+    assert wheel.stat().st_size < 25_000_000
+
+
+def test_a_clean_install_serves_and_builds(wheel, tmp_path, visit, puppet):
     run(sys.executable, "-m", "venv", "--without-pip", "venv", cwd=tmp_path)
     pip = *PIP, "--python", tmp_path / "venv"
-    run(*pip, "install", "--no-compile", requirement, cwd=tmp_path, env=NO_CHECKOUT)
-    shutil.rmtree(source)
+    run(*pip, "install", "--no-compile", wheel, cwd=tmp_path, env=NO_CHECKOUT)
     installed = json.loads(run(*pip, "list", "--format=json", cwd=tmp_path, env=NO_CHECKOUT))
     names = {each["name"].lower().replace("_", "-") for each in installed}
     assert "booth" in names and not names & NOT_IN_THE_CORE
@@ -83,15 +95,19 @@ def test_a_clean_install_serves_and_builds(origin, source, tmp_path, visit, pupp
         chat = visit(f"{server.url}/")
         assert chat.ask("Hello")["outcome"] == "success"
         expect(chat.answers.last).to_contain_text(re.compile(r"\w"))
-    run(booth, "build", "public/chat", "--agent", puppet.url, cwd=tmp_path, env=alone)
+        # The wheel has this file only compressed.
+        script = re.search(r"assets/loader[\w.]+", chat.page.content())[0]
+        plain = httpx.get(f"{server.url}/{script}", headers={"Accept-Encoding": "identity"})
+        assert "handOver" in plain.text and "Content-Encoding" not in plain.headers
+    options = "--agent", puppet.url, "--package", "humanize"
+    run(booth, "build", "public/chat", *options, cwd=tmp_path, env=alone)
     with file_host(tmp_path / "public") as host:
         streams_an_answer(visit(f"{host}/chat/"), puppet)
     assert not cache.exists(), "an installed Booth built something"
 
-    if origin == "wheel":
-        run(*pip, "install", "--no-compile", "pytest", cwd=tmp_path, env=NO_CHECKOUT)
-        (tmp_path / "test_mine.py").write_text(WITHOUT_PLAYWRIGHT)
-        run(tmp_path / "venv/bin/pytest", "test_mine.py", cwd=tmp_path, env=alone)
+    run(*pip, "install", "--no-compile", "pytest", cwd=tmp_path, env=NO_CHECKOUT)
+    (tmp_path / "test_mine.py").write_text(WITHOUT_PLAYWRIGHT)
+    run(tmp_path / "venv/bin/pytest", "test_mine.py", cwd=tmp_path, env=alone)
 
 
 WITHOUT_PLAYWRIGHT = """
