@@ -7,6 +7,7 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 from support.keeping import choose, new_chat, switch, titles, wait_until_saved
+from support.listings import listings
 from support.puppet import FINISHED, STARTED, called, closing, delta, opening, said
 from support.servers import BoothProcess
 
@@ -113,27 +114,13 @@ def test_on_a_phone_all_can_be_reached(visit, puppet):
     expect(chat.button("Undo")).to_have_count(1)
 
 
-FEATURE = """
-from booth.browser.shell.page import FEATURES
-from booth.markup import h
-from booth.shell.registry import Command, Panel
-
-notes = []
-
-def note(page, text):
-    notes.append(text)
-    page.change(panel="notes")
-
-FEATURES.commands["note"] = Command("Keep a note.", note)
-FEATURES.panels["notes"] = Panel(lambda _: "Notes", "edit", lambda _: [h("p", n) for n in notes])
-"""
-
-
 def test_a_feature_is_one_new_file(tmp_path, visit):
     shutil.copytree(ROOT / "py", tmp_path / "py", ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("index.html", "pyscript.toml"):
         shutil.copy(ROOT / name, tmp_path)
-    (tmp_path / "py/booth/features/notes.py").write_text(FEATURE)
+    (tmp_path / "py/booth/features/notes.py").write_text(
+        listings("../CONTRIBUTING.md", "python")[0]
+    )
     command = sys.executable, "-m", "booth", "serve"
     with BoothProcess(command=command, env={"PYTHONPATH": str(tmp_path / "py")}) as server:
         chat = visit(f"{server.url}/").send("/note Buy milk")

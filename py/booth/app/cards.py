@@ -42,7 +42,7 @@ class ToolCard(Card):
         try:
             return self._show(_as_seen(call), chat)
         except Exception:
-            if call.status in ("arriving", "cancelled"):
+            if call.status in ("arriving", "cancelled", "unknown"):
                 return ""  # it may want an argument that has not come, or never will
             raise
 

@@ -14,7 +14,7 @@ from booth.wire.events import Usage
 from booth.wire.messages import UserMessage, text_of
 
 
-def user_message(entry: Entry, fork: Fork | None, scene: Scene) -> Box:
+def user_message(entry: Entry, fork: Fork | None, can_edit: bool, scene: Scene) -> Box:
     t, handle, words = scene.t, handle_of(entry.key), words_of(entry)
     media = media_of(entry.fields.get("content"), scene)
     if scene.editing == entry.key:
@@ -40,7 +40,7 @@ def user_message(entry: Entry, fork: Fork | None, scene: Scene) -> Box:
         return box("article", entry.key, media, editor, class_="message", data_role="user")
     actions = h(
         "div",
-        icon_button("edit", t("Edit"), "edit", data_key=handle) if scene.can_branch else None,
+        icon_button("edit", t("Edit"), "edit", data_key=handle) if can_edit else None,
         icon_button("copy", t("Copy"), "copy-message", data_key=handle),
         scene.message_actions(entry),
         class_="actions",
@@ -83,12 +83,12 @@ def queued_message(message: UserMessage, is_held: bool, scene: Scene) -> Box:
 
 
 def answer(entry: Entry, prose: Box, turn: str | None, scene: Scene) -> Box:
-    """`turn`: None for no buttons; the user message's key, if this is its last answer; or ""."""
+    """`turn`: None for no buttons; the user message's key, to offer Regenerate; or ""."""
     t, actions = scene.t, None
     if turn is not None:
         again = icon_button("again", t("Regenerate"), "regenerate", data_key=handle_of(turn))
         copy = icon_button("copy", t("Copy"), "copy-message", data_key=handle_of(entry.key))
-        own = copy, again if turn and scene.can_branch else None
+        own = copy, again if turn else None
         actions = h("div", own, scene.message_actions(entry), class_="actions")
     return box("article", entry.key, prose, actions, class_="message", data_role=entry.role)
 

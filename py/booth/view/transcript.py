@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from booth.chat import problems
+from booth.chat import branches, problems
 from booth.chat.items import ANSWER, Ending, Entry, Item, Signal
 from booth.chat.thread import Thread
 from booth.markup import Box, Node, box
@@ -84,7 +84,13 @@ class Transcript:
         )
 
     def _changed_rows(self, thread: Thread, keys: list[str], items: list[Item]) -> set[int]:
-        context = self._scene.revision, thread.ending, thread.busy, bool(thread.questions)
+        context = (
+            self._scene.revision,
+            thread.ending,
+            thread.busy,
+            bool(thread.questions),
+            thread.backend,
+        )
         before, self._items = self._items, items
         if keys is self._keys and thread.forks is self._forks and context == self._context:
             moved = [at for at, item in enumerate(items) if item is not before[at]]
@@ -109,7 +115,8 @@ class Transcript:
         is_last = items[0] is thread.ending and not thread.busy
         is_reply = _is_reply(row, items[0], thread)
         fork = thread.forks.get(row.key)
-        source = items, row.note, is_last, is_reply, fork and [*map(len, fork)], scene.revision
+        versions = fork and [*map(len, fork)]
+        source = items, row.note, is_last, is_reply, versions, thread.backend, scene.revision
         if source != drawn.source:
             if row.is_work:
                 drawn.painter = drawn.painter or WorkPanel(row.key, scene)
@@ -132,7 +139,8 @@ class Transcript:
             return box("div", item.key, scene.renderers.draw(item)) if known else None
         assert isinstance(item, Entry)
         if item.role == "user":
-            return messages.user_message(item, thread.forks.get(item.key), scene)
+            can_edit = self._can_restart(thread, item.key)
+            return messages.user_message(item, thread.forks.get(item.key), can_edit, scene)
         if item.role == "activity":
             drawn.painter = drawn.painter or Activity(scene)
             card: Box = drawn.painter.draw(item)
@@ -141,7 +149,12 @@ class Transcript:
             return messages.strip(item)
         drawn.painter = drawn.painter or Prose(scene)
         turn = row.note if _is_reply(row, item, thread) else None
+        if turn and not self._can_restart(thread, turn):
+            turn = ""
         return messages.answer(item, drawn.painter.draw(item), turn, scene)
+
+    def _can_restart(self, thread: Thread, key: str) -> bool:
+        return self._scene.can_branch and branches.can_restart(thread, key)
 
     def _tail(self, thread: Thread, unsent: Sequence[UserMessage]) -> Iterator[Node]:
         scene = self._scene

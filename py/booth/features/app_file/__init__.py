@@ -18,7 +18,7 @@ async def _load(page: Page) -> None:
     packages = page.settings.get("packages")
     library = bundles.load_packages(packages) if packages else bundles.load_library()
     try:
-        source, _ = await asyncio.gather(fetch_bytes(url), library)
+        source, *_ = await asyncio.gather(fetch_bytes(url), library, bundles.load(__name__))
     except Exception as error:
         page.complain(NOT_LOADED._replace(said=str(error)))
         return
