@@ -10,13 +10,15 @@ from pathlib import Path
 import pytest
 
 from booth.chat import actions
+from booth.storage import exports
 from booth.storage.unsent import without_unsent_answers
 from chat.driver import Page
 from storage.memory_store import MemoryStore, contents, opened, save, spelled_out
 
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 CASES = {
     f"{path.parent.name}: {name}": case
-    for path in sorted((Path(__file__).parents[1] / "fixtures").glob("format-*/logs.json"))
+    for path in sorted(FIXTURES.glob("format-*/logs.json"))
     for name, case in json.loads(path.read_text("utf-8")).items()
 }
 
@@ -55,3 +57,10 @@ def test_answers_that_format_1_had_not_sent_can_be_taken_back():
     assert [question.decision for question in half.questions] == ["", ""]
     whole = page("nested versions").thread
     assert without_unsent_answers(whole) == whole
+
+
+def test_an_export_of_format_2_opens():
+    thread, title = exports.from_json((FIXTURES / "format-2" / "export.json").read_text("utf-8"))
+    page = Page(thread=thread)
+    assert (title, page.said) == ("Versions", ["one", "d"])
+    assert page.do(actions.BranchChosen(thread.turn, -1)).said == ["1", "a", "2", "c"]

@@ -57,6 +57,11 @@ def test_an_export_made_during_a_run_says_so(stage):
     assert exports.to_markdown(page.thread, "T").endswith("the agent was still working.\n")
 
 
+def test_markdown_says_that_a_stopped_call_may_have_run():
+    page = Page().say().hear(STARTED, *call("c")).do(actions.Stopped())
+    assert "**Tool call** (may have run)" in exports.to_markdown(page.thread, "T")
+
+
 def test_markdown_says_that_a_question_is_open():
     page = Page().say().reply(*call("c"), end=interrupted(approval("c")))
     assert exports.to_markdown(page.thread, "T").endswith("is waiting for an answer.\n")

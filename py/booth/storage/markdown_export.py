@@ -38,7 +38,7 @@ def _blocks(item: Item) -> Iterator[str]:
         else:
             yield _fenced(words) if _LINE_END.search(words) else _escaped(words)
     for call in item.calls:
-        yield f"**Tool call** ({call.status})"
+        yield f"**Tool call** ({'may have run' if call.status == 'unknown' else call.status})"
         yield _fenced(f"{call.name}\n{call.arguments}")
         if call.result is not None:
             yield _fenced(_plain(call.result))
