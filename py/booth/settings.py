@@ -53,6 +53,7 @@ class Settings(TypedDict, total=False):
     app: str  # the URL of the user's Python file
     appName: str  # what tracebacks call that file
     packages: str  # the URL of a zip of the extra packages that it imports
+    history: str  # the folder of the server's history endpoints, if it keeps conversations
     owner: str  # an opaque name for the signed-in user, which the server sets
     debug: bool
 
