@@ -68,6 +68,7 @@ class Conversation:
         """Starts the run that is due, if one is."""
         offer = self._services.tools.offer(self.thread)
         offer["gateway"] = self.client.endpoint.is_gateway
+        offer["agent"] = self.client.endpoint.id or self.client.endpoint.home
         offer["desk"] = bool(self.client.endpoint.desk)
         if not self.client.endpoint.dialect.can_use_page_tools:
             offer["tools"] = []
