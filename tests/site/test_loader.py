@@ -173,6 +173,8 @@ def test_a_signed_in_users_settings_are_not_kept_for_the_next_person(tab, host):
     tab.reload()
     started(tab)
     tab.evaluate(f"async () => {{ while (await ({KEPT})()) await new Promise(setTimeout) }}")
+    # As the worker of an older release would have.
+    tab.evaluate("async () => (await caches.open((await caches.keys())[0])).add('settings.json')")
     host.stop()
     assert tab.evaluate("fetch('settings.json').then((r) => r.text(), () => 'none')") == "none"
 

@@ -5,6 +5,7 @@ const SCOPE = registration.scope;
 const CACHE = `booth ${SCOPE}`;
 const ASSETS = `${SCOPE}assets/`;
 const CHANGING = ["settings.json", "app.py", "packages.zip"].map((name) => SCOPE + name);
+const [SETTINGS, ...EXTRAS] = CHANGING;
 
 addEventListener("install", (event) => {
   skipWaiting();
@@ -23,10 +24,16 @@ addEventListener("install", (event) => {
   );
 });
 
+async function stored(url) {
+  const response = await caches.match(url, { cacheName: CACHE, ignoreVary: true });
+  // `keep` stores no user's settings, but the worker of an older release may have.
+  const isOwned = url === SETTINGS && response?.ok && (await response.clone().json()).owner;
+  return isOwned ? undefined : response;
+}
+
 addEventListener("fetch", (event) => {
   const { request } = event, url = request.url.replace(/[?#].*/s, "");
   if (request.method !== "GET") return;
-  const stored = (key) => caches.match(key, { cacheName: CACHE, ignoreVary: true });
   const orStored = (key) => async (error) => (await stored(key)) ?? Promise.reject(error);
   if (url.startsWith(ASSETS)) {
     event.respondWith(stored(url).then((response) => response ?? fetch(request)));
@@ -54,7 +61,7 @@ async function keep({ used, all, page }) {
 
   const html = await again(page), text = await html.clone().text();
   if (!all.every((url) => text.includes(url.slice(SCOPE.length)))) return; // a newer build is out
-  const [settings, ...extras] = CHANGING, response = await again(settings);
+  const response = await again(SETTINGS);
   if (!response.ok && response.status !== 404) return;
   const named = response.ok ? await response.clone().json() : {};
   if (named.owner) {
@@ -64,10 +71,10 @@ async function keep({ used, all, page }) {
   } else {
     // A copy, since a response that came through a redirect may not answer a navigation.
     await cache.put(SCOPE, new Response(text, html));
-    for (const url of extras) {
+    for (const url of EXTRAS) {
       if (Object.values(named).includes(url.slice(SCOPE.length))) await cache.put(url, await again(url));
     }
-    await cache.put(settings, response);
+    await cache.put(SETTINGS, response);
   }
   for (const request of await cache.keys()) {
     const { url } = request; // of a file, its .gz copy, or a file in a folder
