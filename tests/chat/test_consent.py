@@ -7,8 +7,11 @@ import pytest
 from booth.chat import actions, branches, forms
 from booth.chat.effects import Disconnect
 from booth.chat.items import Entry
+from booth.chat.plain_text import words_of
 from booth.chat.thread import Question
 from booth.storage import exports
+from booth.view.speech import Speech
+from booth.view.status import Status, status_of
 from booth.view.words import Words
 from chat.driver import (
     APPROVAL,
@@ -188,3 +191,30 @@ def test_messages_that_a_snapshot_renames_keep_their_places_and_versions():
     items = page.reply(*text("c", "Two"), listed).thread.timeline.forward()
     assert "".join(item.key if isinstance(item, Entry) else "." for item in items) == "xy.zc."
     assert page.do(actions.BranchChosen("x", -1)).said == ["Hello", "Old"]
+
+
+@pytest.mark.parametrize(
+    ("heard", "said"),
+    [([], "Trying to reach the server…"), ([STARTED], "Reconnecting to the run…")],
+)
+def test_the_reconnecting_notice_claims_no_connection_that_never_was(heard, said):
+    page = Page({"gateway": True}).say()
+    page = page.hear(*heard) if heard else page
+    status = status_of(page.reload().thread, page.now + 600, Words("en"))
+    assert (status.run, status.text, status.since) == ("reconnecting", said, 0)
+
+
+def test_a_think_tag_is_neither_spoken_nor_copied():
+    page = Page().say()
+    speech = Speech(page.thread, Words("en"))
+    page.reply(*text("m", "<think>Hmm.</think>", "Press <kbd>F1</kbd> now."))
+    assert speech.news(page.thread, Status("idle")) == ["Press F1 now.", "Done."]
+    assert words_of(page.thread.timeline.items["m"]) == "Press <kbd>F1</kbd> now."
+
+
+def test_a_message_brings_props_for_its_own_run_but_never_an_answer():
+    props = {"a2uiAction": 1, "command": {"resume": True}}
+    page = Page()
+    page.do(actions.Sent(page.message("Press") | {"metadata": {"forwardedProps": props}}, 0))
+    first, second = page.reply().say().requests
+    assert (first["forwardedProps"], second["forwardedProps"]) == ({"a2uiAction": 1}, {})

@@ -79,7 +79,7 @@ def on_answer_failed(thread: Thread, failure: AnswerFailed) -> Update:
 def on_tool_returned(thread: Thread, result: ToolReturned) -> Update:
     if result.call_id not in thread.executing:  # the person pressed Stop meanwhile
         return Update(thread)
-    thread = _answer_call(thread, result.call_id, result.content, result.error, at=result.at)
+    thread = history.answer_call(thread, result.call_id, result.content, result.error, at=result.at)
     executing = tuple(call for call in thread.executing if call != result.call_id)
     thread = thread._replace(executing=executing, due=True)
     return Update(thread, _launch_if_ready(thread))
@@ -156,7 +156,7 @@ def deliver(thread: Thread, at: float) -> tuple[Thread, tuple[Question, ...]]:
         if question.channel == "page" and question.decision != "allowed":
             reason = question.payload.get("reason") if isinstance(question.payload, dict) else ""
             said = f"The user denied this call. {reason or ''}".strip()
-            thread = _answer_call(thread, question.call_id, said, said)
+            thread = history.answer_call(thread, question.call_id, said, said)
     return (_with_answers(thread, answers, at) if answers else thread), questions
 
 
@@ -182,7 +182,7 @@ def _with_answers(thread: Thread, answers: Answers, at: float) -> Thread:
         if question.channel == "tool":
             is_result = isinstance(payload, str)  # the person ran the tool
             content = payload if is_result else dump_json(payload)
-            thread = _answer_call(thread, question.call_id, content, is_answer=not is_result)
+            thread = history.answer_call(thread, question.call_id, content, is_answer=not is_result)
     if sent := [answer for answer in answers if answer[0].channel != "tool"]:
         thread = thread._replace(undelivered=asker_of(sent[0][0]).reply(sent))
     return thread._replace(unconfirmed=tuple(question for question, _ in answers))
@@ -222,26 +222,10 @@ def cancel_open_calls(thread: Thread) -> Thread:
         if call.status == "unknown":
             said = "The run ended before this call had a result. It may or may not have run."
         thread = thread.with_call(call.id, decision=call.decision or "dismissed")
-        thread = _answer_call(thread, call.id, said, history.CANCELLED)
+        thread = history.answer_call(thread, call.id, said, history.CANCELLED)
     return thread
 
 
 def _launch_if_ready(thread: Thread) -> tuple[Effect, ...]:
     at_work = thread.executing or (thread.run and thread.run.state.is_open)
     return () if at_work or not all(q.decision for q in thread.questions) else (Launch(),)
-
-
-def _answer_call(
-    thread: Thread,
-    call_id: str,
-    content: str,
-    error: str = "",
-    at: float = 0,
-    is_answer: bool = False,
-) -> Thread:
-    name = f"{call_id}-answer-{len(thread.timeline.items)}"
-    message = {"id": name, "role": "tool", "toolCallId": call_id, "content": content}
-    if error:
-        message["error"] = error
-    entry = history.to_entry(history.key_of(thread.timeline.items, message), message)
-    return history.add_result(thread, entry._replace(is_answer=is_answer), at)

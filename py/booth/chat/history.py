@@ -114,6 +114,23 @@ def add_result(thread: Thread, result: Entry, at: float = 0) -> Thread:
     ).put_call(with_result(call, result)._replace(ended=at))
 
 
+def answer_call(
+    thread: Thread,
+    call_id: str,
+    content: str,
+    error: str = "",
+    at: float = 0,
+    is_answer: bool = False,
+) -> Thread:
+    """Adds a tool message that the page wrote."""
+    name = f"{call_id}-answer-{len(thread.timeline.items)}"
+    message = {"id": name, "role": "tool", "toolCallId": call_id, "content": content}
+    if error:
+        message["error"] = error
+    entry = to_entry(key_of(thread.timeline.items, message), message)
+    return add_result(thread, entry._replace(is_answer=is_answer), at)
+
+
 def rebuild(thread: Thread, items: Sequence[Item]) -> Thread:
     """A thread of these items, with each result behind its call and every index made anew."""
     entries: dict[str, Entry] = {}  # those with calls

@@ -19,6 +19,7 @@ def run_input(thread: Thread) -> RunInput:
         for call in message.get("toolCalls", ()):
             if (held := thread.call(call["id"])) and held.status == "cancelled":
                 call["function"]["arguments"] = _completed_json(call["function"]["arguments"])
+    props = run.offer.get("forwardedProps", {}) | _take_props(messages)
     # Older servers refuse a request that lacks any of the last four.
     request: RunInput = {
         "threadId": _thread_id(thread),
@@ -27,13 +28,25 @@ def run_input(thread: Thread) -> RunInput:
         "state": {} if thread.state is None else thread.state,
         "tools": run.offer.get("tools", []),
         "context": run.offer.get("context", []),
-        "forwardedProps": reply.get("forwardedProps", {}),
+        "forwardedProps": props | reply.get("forwardedProps", {}),
     }
     if "protocolVersion" not in left_out:
         request["protocolVersion"] = PROTOCOL_VERSION
     if "resume" in reply:
         request["resume"] = reply["resume"]
     return request
+
+
+def _take_props(messages: list[Any]) -> JsonObject:
+    """A user message, such as a press in an A2UI surface, may hold props for the run it starts."""
+    props = None
+    for message in messages:
+        has_props = message["role"] == "user" and "forwardedProps" in message.get("metadata", {})
+        props = message.pop("metadata")["forwardedProps"] if has_props else None
+    if not isinstance(props, dict):
+        return {}
+    # `command` answers LangGraph's questions, which a message from an imported file must not do.
+    return {name: value for name, value in props.items() if name.casefold() != "command"}
 
 
 def _thread_id(thread: Thread) -> str:

@@ -28,6 +28,7 @@ class Offer(TypedDict, total=False):
     confirm: list[str]  # the tools that ask the person first
     signals: list[str]  # the custom events that it can draw
     gateway: bool
+    forwardedProps: JsonObject
     desk: bool
     agent: str  # tells one agent from another, as a conversation may move between them
 

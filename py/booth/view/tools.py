@@ -33,7 +33,7 @@ class ToolCard:
     def __init__(self, place: str, scene: Scene) -> None:
         self._place, self._scene = place, scene
         self._arguments: Paced[Box] = Paced()
-        self._custom: Paced[Markup] = Paced()
+        self._custom: Paced[Node] = Paced()
         self._drawn: tuple[Call, int] | None = None
         self.card = box("div", place)
         self.outputs: tuple[Node, ...] = ()
@@ -73,7 +73,7 @@ class ToolCard:
         else:
             seen = _preview(call.error if call.status == "failed" and call.error else result or "")
             if call.status == "unknown":
-                seen = t("No result came back. Check whether it ran before you ask again.")
+                seen = t("No result came. Check before asking again.")
             rest = h("p", seen, class_="glimpse observation") if seen else None
         role = {"data_role": "tool", "data_status": call.status}
         return box("div", self._place, head, rest, class_="tool", **role)

@@ -30,6 +30,7 @@ def serve(path, **options):
     agent = LlmAgent(name="shop", model=Scripted(model="scripted"), tools=tools)
     resumable = ResumabilityConfig(is_resumable=True)
     shop = App(name="shop", root_agent=agent, resumability_config=resumable)
+    options["max_concurrent_executions"] = 1000  # each unanswered question counts as one
     add_adk_fastapi_endpoint(app, ADKAgent.from_app(shop, user_id="user", **options), path)
 
 

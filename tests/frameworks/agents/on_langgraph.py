@@ -2,6 +2,7 @@ import json
 
 import script
 from ag_ui_langgraph import LangGraphAgent, add_langgraph_fastapi_endpoint
+from deepagents import create_deep_agent
 from fastapi import FastAPI
 from langchain.agents import create_agent
 from langchain.agents.middleware import HumanInTheLoopMiddleware
@@ -15,7 +16,9 @@ ROLES = {"human": "user", "ai": "assistant"}
 
 
 class Scripted(BaseChatModel):
-    _llm_type = "scripted"
+    @property
+    def _llm_type(self):
+        return "scripted"
 
     def bind_tools(self, *_, **__):
         return self
@@ -63,6 +66,9 @@ GRAPHS = {
     "text": asking(for_code),
     "batched": reviewed("batched"),
     "per-call": reviewed("per_call"),
+    "deep": create_deep_agent(
+        model, [script.refund], interrupt_on={"refund": True}, checkpointer=InMemorySaver()
+    ),
 }
 for way, graph in GRAPHS.items():
     for path, outcome in ((f"/{way}", False), (f"/{way}-outcome", True)):

@@ -56,6 +56,7 @@ def on_finished(thread: Thread, event: events.RunFinished) -> Thread:
     thread, interrupts = history.without_results(thread, pause.held_calls), pause.questions
     if pause.problem:
         return conclude(_with_none_run(thread), "error", pause.problem, event)
+    thread = _with_surfaces_answered(thread, interrupts)
     pending = outcome.get("pendingToolCallIds") if outcome and outcome["type"] == "success" else []
     executing, confirmations = _calls_for_page(thread, interrupts, set(pending or ()))
     questions = (*interrupts, *confirmations)
@@ -71,6 +72,16 @@ def on_finished(thread: Thread, event: events.RunFinished) -> Thread:
     ended = conclude(thread, "interrupt" if interrupts else "success", event=event)
     ended = reduce(Thread.put_call, going_on, ended)
     return ended._replace(questions=questions, executing=tuple(executing), due=thread.due)
+
+
+def _with_surfaces_answered(thread: Thread, interrupts: list[Question]) -> Thread:
+    """A2UI's `render_a2ui` is drawn from its arguments, so there is nothing to run or to ask."""
+    asked = {question.call_id for question in interrupts}
+    for call in () if thread.format_1 else thread.open_calls():
+        if call.name == "render_a2ui" and call.id not in asked:
+            said = '{"status":"rendered"}'
+            thread = history.answer_call(thread, call.id, said, at=thread.active.heard)
+    return thread
 
 
 def _calls_for_page(

@@ -39,7 +39,7 @@ CHINESE = {
     "No": "否",
     "No agent answers at this address. Check the agent's URL.": "这个地址上没有智能体。请检查智能体的地址。",
     "No reasoning was given for this step.": "这一步没有给出思考过程。",
-    "No result came back. Check whether it ran before you ask again.": "没有收到结果。再次请求之前，请先确认它是否已执行。",
+    "No result came. Check before asking again.": "没有收到结果，再次请求前请先核实。",
     "Nothing was allowed.": "没有批准任何操作。",
     "Preparing": "准备中",
     "Preparing {tool}": "正在准备 {tool}",
