@@ -49,7 +49,9 @@ async def measure(knowledge: Knowledge, options: argparse.Namespace) -> None:
             marks["Customers: right passage or right refusal"][language].append(right)
             kind = "answerable" if question.answer else "unanswerable"
             marks[f"... of the {kind} ones"][language].append(right)
-            marks["... given a wrong passage"][language].append(bool(cited) and not right)
+            marks["... given a wrong passage (lower is better)"][language].append(
+                bool(cited) and not right
+            )
             if options.misses and not right:
                 print(question.text, "->", [each["excerpt"][:40] for each in cited[:1]])
     for language in ("en", "zh") if options.xquad else ():

@@ -55,10 +55,12 @@ def test_the_sample_faq_answers_with_a_citation_and_admits_what_it_lacks(
     card = ask(chat, t, covered)
     expect(card.locator(".prose")).to_contain_text(answer)
     expect(card.get_by_role("listitem").first).to_contain_text("[1]")
+    expect(card).not_to_contain_text("##")
     expect(card).to_contain_text(t("Degraded"))
     expect(ask(chat, t, uncovered)).to_contain_text(admission)
     expect(card.get_by_role("listitem")).to_have_count(0)
     delete_all(chat, t)
+    expect(chat.page.get_by_text(stored)).to_have_count(0)
 
 
 def test_uploads_show_progress_and_a_bad_file_hides_no_good_one(visit, desk):

@@ -88,7 +88,7 @@ def test_a_handoff_carries_a_real_ticket_and_the_transcript(visitor, message, sp
     assert [frame["type"] for frame in frames] == ["session", "route", "handoff", "token", "done"]
     handoff = frames[2]["handoff"]
     assert set(handoff) == {"ticketId", "reason", "userSummary", "recentTranscript", "createdAt"}
-    assert "in transit" in handoff["recentTranscript"]
+    assert "is in transit." in handoff["recentTranscript"]
     assert handoff["recentTranscript"].endswith(speaker + message)
     assert message in handoff["userSummary"]
     assert [ticket["ticketId"] for ticket in visitor.tickets()] == [handoff["ticketId"]]

@@ -43,7 +43,7 @@ _ROUTE_REPLY = re.compile(r"\W*(?:route\W+)?(order|refund|knowledge|human)\b\W*(
 _NO_ANSWER = re.compile(r"NO_ANSWER|(?:don['’]t|do not) know|不知道", re.I)
 _GENERAL = ("knowledge", "A general question.", "这是一般性问题。")
 _ROUTES = {
-    "human": ("human", "The customer asked for a person.", "用户要求人工服务。"),
+    "human": ("human", "The message asks for a person.", "消息要求人工服务。"),
     "refund": ("refund", "The message is about a refund.", "消息与退款有关。"),
     "order": ("order", "The message is about an order.", "消息与订单有关。"),
     "ticket": ("order", "The message is about a ticket.", "消息与工单有关。"),

@@ -1,6 +1,7 @@
 """Events become stored messages; stored messages become a model's history, or a transcript."""
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from copy import deepcopy
@@ -15,6 +16,7 @@ from booth.wire.messages import Message, ToolCall, ToolMessage, UserMessage, tex
 
 _UNFINISHED = "The run was stopped before this call had a result."
 _LEFT_OUT = "\n[The attachments are left out: this message got no answer.]"
+_MARKUP = re.compile(r"\n\n\[\d+\] `.*|\*\*|`")  # a citation's source, bold and code
 
 
 class Recorder:
@@ -143,7 +145,7 @@ def transcript(turns: list[Turn], language: Language, line_length: int = 300) ->
         "assistant": say(language, "Assistant: ", "助手："),
     }
     return "\n".join(
-        speakers[each["role"]] + shorten(each["content"].replace("**", ""), line_length)
+        speakers[each["role"]] + shorten(_MARKUP.sub("", each["content"]), line_length)
         for each in for_people(turns)
         if each["role"] in speakers
     )

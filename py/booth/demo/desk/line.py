@@ -119,8 +119,9 @@ class _Run:
 
     async def _hand_off(self, routing: Routing, recent: list[Turn]) -> list[Event]:
         transcript = history.transcript(recent, self.language)
+        subject = say(self.language, "Handed to a person", "已转人工")
         ticket = await self.line.database.write(
-            tickets.open_handoff, self.session, routing.summary, transcript
+            tickets.open_handoff, self.session, subject, f"{routing.summary}\n{transcript}"
         )
         number, message_id = ticket["ticketId"], uuid4().hex
         handoff = {

@@ -34,9 +34,9 @@ def open_for_call(
     return ticket
 
 
-def open_handoff(db: Connection, session: Session, summary: str, transcript: str) -> dict[str, Any]:
+def open_handoff(db: Connection, session: Session, subject: str, details: str) -> dict[str, Any]:
     """A conversation is one case, however often its customer asks for a person."""
-    return _open(db, session.visitor, f"handoff {session.name}", summary, transcript)
+    return _open(db, session.visitor, f"handoff {session.name}", subject, details)
 
 
 def listed(db: Connection, visitor: str) -> list[dict[str, Any]]:

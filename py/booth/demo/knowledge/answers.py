@@ -15,7 +15,7 @@ _MARK = re.compile(r" ?[\[【](\d{1,3}(?: ?[,，] ?\d{1,3})*)[\]】](?!\()")
 def quote(passages: Sequence[Passage], language: Language) -> str:
     """An answer with no model: the best passage below its heading, word for word."""
     if passages:
-        return split_heading(passages[0].text)[1] + " [1]"
+        return split_heading(passages[0].text)[1] + say(language, " [1]", "[1]")
     return say(
         language,
         "I don't know: I found no answer to this in the knowledge base.",

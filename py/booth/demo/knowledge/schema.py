@@ -15,11 +15,12 @@ CREATE VIRTUAL TABLE passages
     USING fts5(terms, text UNINDEXED, tokenize = 'porter unicode61');
 """
 
-# Headings get a column of their own. `vectors` stays empty without --embeddings.
+# Headings get a column of their own: the second, since words in the first are cheaper to store.
+# `vectors` stays empty without --embeddings.
 _FORMAT_2 = """
 ALTER TABLE passages RENAME TO old_passages;
 CREATE VIRTUAL TABLE passages
-    USING fts5(heading, body, text UNINDEXED, tokenize = 'porter unicode61');
+    USING fts5(body, heading, text UNINDEXED, tokenize = 'porter unicode61');
 INSERT INTO passages (rowid, heading, body, text)
     SELECT rowid, column_of(text, 0), column_of(text, 1), text FROM old_passages;
 DROP TABLE old_passages;

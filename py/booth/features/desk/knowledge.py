@@ -93,7 +93,8 @@ class Knowledge:
         except RequestFailed as failure:
             if failure.problem.code != "404":  # somebody else was first
                 return self._set(problem=failure.problem, deleting="")
-        self._set(deleting="")
+        unfinished = tuple(each for each in self._state.uploads if each.chunks is None)
+        self._set(deleting="", uploads=unfinished)
         return await self.open()
 
     def confirm_deletion(self, name: str) -> None:

@@ -1,5 +1,6 @@
 """The knowledge base page."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -95,7 +96,7 @@ def _answer(state: KnowledgeState, scene: Scene) -> Iterator[Node]:
         h(
             "li",
             h("b", f"[{c['no']}] {c['title']}"),
-            h("p", c["excerpt"]) if "excerpt" in c else None,
+            _excerpt(c["excerpt"]) if "excerpt" in c else None,
         )
         for c in answer["citations"]
     ]
@@ -109,6 +110,11 @@ def _answer(state: KnowledgeState, scene: Scene) -> Iterator[Node]:
     )
 
 
+def _excerpt(text: str) -> list[Markup]:
+    """As plain lines, without the marks of Markdown's headings."""
+    return [h("p", re.sub(r"^#{1,6}\s+", "", line)) for line in text.splitlines()]
+
+
 def _upload(upload: Upload, t: Words) -> Box:
     state: Markup
     if upload.problem:
@@ -118,8 +124,9 @@ def _upload(upload: Upload, t: Words) -> Box:
         stored = (
             t("1 chunk stored") if upload.chunks == 1 else t("{n} chunks stored", n=upload.chunks)
         )
-        state = h("span", stored, class_="status done")
-    elif upload.sent < 1:
+        # One short line, so that it does not look like a second row of the list below.
+        return box("div", upload.id, h("span", f"{upload.name} · {stored}", class_="status done"))
+    if upload.sent < 1:
         state = h("progress", value=f"{upload.sent:.2f}", aria_label=t("Uploading"))
     else:
         state = h("span", t("Indexing…"), class_="status running")
