@@ -41,6 +41,13 @@ class Colors(TypedDict, total=False):
 
 
 @with_config(NO_TYPOS)
+class Account(TypedDict, total=False):
+    name: str  # of the signed-in user; a guest has none
+    signIn: str  # a URL; with none, a reload leads to the sign-in
+    signOut: str  # takes a POST, and answers with the URL to go to
+
+
+@with_config(NO_TYPOS)
 class Settings(TypedDict, total=False):
     title: Wording
     logo: str
@@ -54,6 +61,8 @@ class Settings(TypedDict, total=False):
     appName: str  # what tracebacks call that file
     packages: str  # the URL of a zip of the extra packages that it imports
     history: str  # the folder of the server's history endpoints, if it keeps conversations
+    account: Account  # the server sets it, where people can sign in
+    embedOrigins: list[str]  # the sites that may show the page as a widget
     owner: str  # an opaque name for the signed-in user, which the server sets
     debug: bool
 

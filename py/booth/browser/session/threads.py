@@ -9,7 +9,7 @@ from booth.browser.net.agents import Endpoint
 from booth.browser.net.requests import Client, RequestFailed
 from booth.browser.platform.bridge import later, new_id, now, spawn
 from booth.browser.session.adoption import Unowned
-from booth.browser.session.agents import Agents, RemoteSessions, with_agent
+from booth.browser.session.agents import Agents, with_agent
 from booth.browser.session.conversation import Conversation
 from booth.browser.session.deletion import Eraser
 from booth.browser.session.host import Host
@@ -29,8 +29,6 @@ from booth.storage.archive import Unreadable, read_actions
 from booth.storage.index import ThreadIndex
 from booth.storage.store import StorageFailed, Summary
 from booth.wire.tolerance import JsonObject
-
-__all__ = ["RemoteSessions", "Threads"]
 
 UNKNOWN_AGENT = Problem(
     "This conversation was saved by an earlier Booth, which did not record its agent.",

@@ -10,8 +10,9 @@ from booth.browser.net.console import ConsoleTap
 from booth.browser.net.network import Network
 from booth.browser.platform.bridge import by_id, is_narrow, now, recall, spawn
 from booth.browser.platform.forms import TypingKeeper
+from booth.browser.session.agents import RemoteSessions
 from booth.browser.session.conversation import Conversation
-from booth.browser.session.threads import RemoteSessions, Threads
+from booth.browser.session.threads import Threads
 from booth.browser.shell.composer import Composer
 from booth.browser.shell.extensions import Extensions
 from booth.browser.shell.frames import FrameLoop
