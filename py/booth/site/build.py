@@ -87,8 +87,11 @@ def _build(inputs: Mapping[str, bytes], site: Path) -> None:
         assets.add(name, text(STATIC + name))
     assets.add("interpreter.js", _link_imports(text(f"{STATIC}interpreter.js"), assets))
     assets.add("pyscript.toml", config.for_the_page(assets.urls["interpreter.js"]))
-    styles = "\n".join(map(text, STYLESHEET.findall(text("index.html"))))
-    assets.add("booth.css", _link_npm_files(styles, assets))
+    linked = STYLESHEET.findall(text("index.html"))
+    assets.add("booth.css", _link_npm_files("\n".join(map(text, linked)), assets))
+    for path in inputs:
+        if path.endswith(".css") and path not in linked:  # for `bundles.load_styles`
+            assets.add(path.removeprefix(STATIC), _link_npm_files(text(path), assets))
 
     for name, document in {
         "index.html": _rewrite_page(text("index.html"), assets.urls),

@@ -16,6 +16,7 @@ from typing import Any
 
 import js
 import pyodide_js
+from pyodide.ffi import create_once_callable
 
 SITE_PACKAGES = "/lib/python3.14/site-packages"
 
@@ -49,6 +50,7 @@ class Finder:
 
 FINDER = Finder()
 _downloads: dict[str, asyncio.Future[list[str]]] = {}
+_styles: dict[str, asyncio.Future[None]] = {}
 _ready: set[str] = set()
 _patterns: dict[tuple[object, int], bytes] = {}
 _word_lists: dict[tuple[str, str, str], str] = {}
@@ -74,6 +76,24 @@ async def load(module: str) -> None:
     if is_lexer:
         vars(sys.modules["pygments.lexer"])["regex_opt"] = _pattern_for_words
     _ready.add(module)
+
+
+async def load_styles(name: str) -> None:
+    """Adds a style sheet of site/static/ that index.html does not link. Raises OSError."""
+
+    async def download() -> None:
+        link, outcome = js.document.createElement("link"), asyncio.Future[str]()
+        link.rel, link.href = "stylesheet", js.booth.urlOf(name)
+        link.onload = link.onerror = create_once_callable(lambda e: outcome.set_result(e.type))
+        js.document.head.append(link)
+        if await outcome == "error":
+            link.remove()
+            del _styles[name]
+            raise OSError(f"Could not download {name}.")
+
+    if name not in _styles:
+        _styles[name] = asyncio.ensure_future(download())
+    await asyncio.shield(_styles[name])
 
 
 def npm_url(path: str) -> str:
