@@ -13,6 +13,7 @@ ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 OLDEST = (3, 14)
+ON_DEMAND = {"--embeddings": "embeddings", "postgres": "postgres"}
 SERVE = "import sys, booth.cli; sys.exit(booth.cli.main(['serve', *sys.argv[1:]], checkout=True))"
 
 
@@ -82,5 +83,7 @@ def become(*arguments: str) -> None:
 
 
 if __name__ == "__main__":
-    set_up("build", "desk", "redis")
+    # These extras are large, so each is installed only for the argument that needs it.
+    wanted = [extra for word, extra in ON_DEMAND.items() if any(word in a for a in sys.argv[1:])]
+    set_up("build", "desk", "redis", *wanted)
     become("-c", SERVE, *sys.argv[1:])
