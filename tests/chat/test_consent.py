@@ -218,3 +218,10 @@ def test_a_message_brings_props_for_its_own_run_but_never_an_answer():
     page.do(actions.Sent(page.message("Press") | {"metadata": {"forwardedProps": props}}, 0))
     first, second = page.reply().say().requests
     assert (first["forwardedProps"], second["forwardedProps"]) == ({"a2uiAction": 1}, {})
+
+
+def test_a_snapshot_that_rewords_the_closing_message_leaves_a_call_as_may_have_run():
+    page = Page().say().hear(STARTED, *call("a")).do(actions.Stopped()).say()
+    echoed = [m | {"error": "x"} if m["role"] == "tool" else m for m in page.shown["messages"]]
+    page.reply(event("MESSAGES_SNAPSHOT", messages=echoed))
+    assert page.stored().call("a").status == "unknown"

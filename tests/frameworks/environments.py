@@ -19,13 +19,8 @@ CACHE = HOME.with_name("booth-frameworks")
 # docs/backends.md gives these versions.
 FRAMEWORKS = {
     "pydantic_ai": ("3.15", "pydantic-ai-slim[ag-ui]==2.85.0"),
-    "langgraph": (
-        "3.14",
-        "ag-ui-langgraph==0.0.47",
-        "langgraph==1.3.6",
-        "langchain==1.7.1",
-        "deepagents==0.7.59",
-    ),
+    "langgraph": ("3.14", "ag-ui-langgraph==0.0.47", "langgraph==1.3.6", "langchain==1.7.1"),
+    "deepagents": ("3.14", "ag-ui-langgraph==0.0.47", "deepagents==0.7.59"),
     "agno": ("3.15", "agno[os,agui]==3.3.7"),
     "agent_framework": ("3.15", "agent-framework-ag-ui==1.9.0", "agent-framework-core==1.29.0"),
     "adk": ("3.15", "ag-ui-adk==0.11.0", "google-adk==2.17.1"),

@@ -12,7 +12,7 @@ LANGGRAPH = ["schema", "plain", "typed", "batched", "per-call"]
 SERVERS = [
     "pydantic_ai/approval",
     *(f"langgraph/{way}{form}" for way in LANGGRAPH for form in ("", "-outcome")),
-    "langgraph/deep",
+    "deepagents/approval",
     "agno/confirmation/agui",
     "agno/input/agui",
     "agent_framework/approval",

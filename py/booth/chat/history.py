@@ -73,8 +73,10 @@ def with_result(call: Call, result: Entry) -> Call:
     if result.is_answer:
         return call
     fields, status = result.fields, call.status
-    if status == "unknown" and (not _is_allowed(call) or fields.get("error") == CANCELLED):
-        pass  # this only closes the call, and does not say whether an earlier attempt ran
+    is_refused = call.decision in ("denied", "expired", "dismissed")
+    is_closed = call.result is not None or fields.get("error") == CANCELLED
+    if status == "unknown" and (is_refused or is_closed):
+        pass  # such a message only closes the call, and does not say whether it had run before
     elif call.decision in ("denied", "expired") or fields.get("metadata", {}).get("denied") is True:
         status = "denied"
     elif reported := pydantic_ai.status_in(fields.get("encryptedValue", "")):
@@ -86,10 +88,6 @@ def with_result(call: Call, result: Entry) -> Call:
     content = fields["content"] if result.text is None else str(result.text)
     linked = call._replace(status=status, result=content, error=fields.get("error", ""))
     return call if linked == call else linked
-
-
-def _is_allowed(call: Call) -> bool:
-    return call.decision in ("", "allowed", "answered")
 
 
 def add_result(thread: Thread, result: Entry, at: float = 0) -> Thread:

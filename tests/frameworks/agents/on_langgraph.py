@@ -2,7 +2,6 @@ import json
 
 import script
 from ag_ui_langgraph import LangGraphAgent, add_langgraph_fastapi_endpoint
-from deepagents import create_deep_agent
 from fastapi import FastAPI
 from langchain.agents import create_agent
 from langchain.agents.middleware import HumanInTheLoopMiddleware
@@ -66,9 +65,6 @@ GRAPHS = {
     "text": asking(for_code),
     "batched": reviewed("batched"),
     "per-call": reviewed("per_call"),
-    "deep": create_deep_agent(
-        model, [script.refund], interrupt_on={"refund": True}, checkpointer=InMemorySaver()
-    ),
 }
 for way, graph in GRAPHS.items():
     for path, outcome in ((f"/{way}", False), (f"/{way}-outcome", True)):
