@@ -11,6 +11,7 @@ from booth.chat.backends.registry import UNIDENTIFIED, backend_of
 from booth.chat.effects import Connect, Disconnect, Effect, Launch, RunTool, Update, Warn
 from booth.chat.events.fold import fold, reject
 from booth.chat.events.on_run import conclude, fail
+from booth.chat.items import Ending
 from booth.chat.thread import Run, Thread
 from booth.wire.errors import read_error_body
 
@@ -218,7 +219,12 @@ def on_stopped(thread: Thread, _: actions.Stopped) -> Update:
 
 
 def on_state_edited(thread: Thread, edited: actions.StateEdited) -> Update:
-    return Update(thread if thread.streaming else thread._replace(state=edited.state))
+    if thread.streaming:
+        return Update(thread)
+    last, states = thread.timeline.last, thread.states
+    if isinstance(last, Ending) and last.key not in states and not thread.format_1:
+        states = states.insert(last.key, thread.state)  # the agent's version, for the canvas
+    return Update(thread._replace(state=edited.state, states=states))
 
 
 def on_restored(thread: Thread, _: actions.Restored) -> Update:

@@ -149,7 +149,8 @@ class Thread(NamedTuple):
     homes: HashTrieMap[str, Home] = HashTrieMap()  # by call id
     unanswered: HashTrieMap[str, int] = HashTrieMap()  # call ids, each with its rank
     results_end: HashTrieMap[str, str] = HashTrieMap()  # message key to that of its last result
-    states: HashTrieMap[str, Json] = HashTrieMap()  # as each user message found it
+    # The state as each user message found it, and as a run left it if it was then edited.
+    states: HashTrieMap[str, Json] = HashTrieMap()
     forks: HashTrieMap[str, Fork] = HashTrieMap()  # by user message
     marks: int = 0  # numbers the items that have no id of their own
     weight: int = 0  # see `Patcher`
