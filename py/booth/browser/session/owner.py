@@ -6,11 +6,14 @@ from contextlib import suppress
 import js
 from pyodide.ffi import JsException
 
+from booth.browser.net.agents import option
 from booth.browser.platform.bridge import Js, listen, spawn
 
 
 def watch_owner(owner: str) -> None:
     """Asks the server when another tab starts as someone else, and when this tab is back."""
+    if option("embed"):  # in the widget, the host page says who is signed in
+        return
 
     def check(_: Js = None) -> None:
         if not js.document.hidden:

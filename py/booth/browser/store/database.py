@@ -54,6 +54,7 @@ class _Connection:
     """Opens again when the browser has closed it, as Safari does in a background tab."""
 
     def __init__(self) -> None:
+        self.is_read_only = False  # after signing out, when a late save would undo the erasing
         self._database: Js = None
         self._failure = ""
         self._opening = spawn(self._open())
@@ -123,6 +124,8 @@ class Database:
         self.write(changes).add_done_callback(lambda writing: writing.exception())
 
     async def _write(self, changes: Sequence[Change], look: Span | None) -> list[Key]:
+        if self._connection.is_read_only:
+            raise StorageFailed("ReadOnlyError")
         stores = [*{change.store for change in changes}]
         transaction = await self._connection.transaction(stores, "readwrite")
         try:
@@ -148,3 +151,24 @@ class Database:
         # An array sorts after any string or number.
         high: list[object] = [*prefix, [] if span.before is None else span.before]
         return js.IDBKeyRange.bound(to_js(low), to_js(high), is_open, True)
+
+
+async def has_records(prefix: str) -> bool:
+    """Whether any scope that begins with `prefix` holds a conversation."""
+    transaction = await _connection().transaction(["records"], "readonly")
+    request = transaction.objectStore("records").count(_scopes_from(prefix))
+    await _finished(request, "success", "error")
+    return bool(request.result)
+
+
+async def erase_scopes(prefix: str) -> None:
+    """Empties every scope that begins with `prefix`. This tab writes nothing afterwards."""
+    _connection().is_read_only = True
+    transaction = await _connection().transaction(STORES, "readwrite")
+    for name in STORES:
+        transaction.objectStore(name).delete(_scopes_from(prefix))
+    await _finished(transaction, "complete", "abort")
+
+
+def _scopes_from(prefix: str) -> Js:
+    return js.IDBKeyRange.bound(to_js([prefix]), to_js([prefix + "\uffff"]))
