@@ -17,6 +17,7 @@ from booth.site.cache import cache_root, cached, digest
 from booth.site.tools import deno
 
 AXE = "axe-core@4.14.2"
+OPENID_PROVIDER = "oidc-provider@9.13.3"
 # pytest hides what a test prints. tests/conftest.py puts the real terminal here.
 terminal = sys.stderr
 
@@ -163,6 +164,15 @@ def redis_server():
         from_conda_forge("valkey-server"),
         from_debian("redis-server"),
     )
+
+
+def nginx():
+    # conda-forge first: Debian's package also starts a service.
+    return find("BOOTH_NGINX", on_path("nginx"), from_conda_forge("nginx"), from_debian("nginx"))
+
+
+def openid_provider():
+    return find("BOOTH_OPENID_PROVIDER", from_npm(OPENID_PROVIDER, "lib/index.js"))
 
 
 def axe():
