@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from socket import socket
 
     from booth.server import Target
+    from booth.server.signin.method import SignIn
     from booth.settings import Agent
 
 ENVIRONMENT = """environment:
@@ -23,6 +24,10 @@ ENVIRONMENT = """environment:
   BOOTH_FORWARD_HEADERS  the page's headers that may reach --agent
   BOOTH_SHARED_THREADS=1 send --agent each threadId as it is, whoever the visitor
   BOOTH_LIMITS           sizes and times, as JSON: {"runs": 5000}
+  BOOTH_OIDC_CLIENT_ID, BOOTH_OIDC_CLIENT_SECRET
+                         what the provider of --oidc gave you
+  BOOTH_OIDC_ALLOW       who may enter: ann@example.com, @example.com, CLAIM=VALUE or *
+  BOOTH_EMBED_SECRET     signs the identity tokens of a widget's host page
   MOCK=1                 give the desk its scripted model, whatever --model says
   INJECT=KIND            break the stream: error, unknown, malformed, truncate, stall,
                          http500 or split
@@ -103,6 +108,7 @@ def _parser() -> argparse.ArgumentParser:
         command.add_argument(
             "--reload", action="store_true", help="restart when a Python file changes"
         )
+        _add_access_options(command)
 
     build = commands.add_parser("build", help="write the static site, for any file host")
     build.set_defaults(command=_build)
@@ -139,6 +145,30 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _add_access_options(command: argparse.ArgumentParser) -> None:
+    group = command.add_argument_group("who may enter")
+    sign_in = group.add_mutually_exclusive_group()
+    sign_in.add_argument("--oidc", metavar="ISSUER", help="sign in with this OpenID provider")
+    sign_in.add_argument("--user-header", metavar="NAME", help="in which a proxy names the user")
+    add = group.add_argument
+    add("--logout-url", metavar="URL", help="where Sign out leads, to end the proxy's session")
+    add(
+        "--trusted-proxy",
+        action="append",
+        default=[],
+        metavar="ADDRESS",
+        help="a proxy's address or network, besides loopback; repeatable",
+    )
+    add("--root-path", default="", metavar="PATH", help="under which a proxy serves this")
+    add("--public", action="store_true", default=None, help="admit anyone, within limits")
+    add(
+        "--embed-origin",
+        action="append",
+        metavar="ORIGIN",
+        help="a site that may show the widget; repeatable",
+    )
+
+
 def _serve(arguments: argparse.Namespace) -> int:
     from booth.server.errors import SetupError
     from booth.server.listen import bind
@@ -173,26 +203,50 @@ def _run_server(arguments: argparse.Namespace, listener: socket) -> int:
     from booth.server.config import read_config
     from booth.server.errors import SetupError
     from booth.server.faults import Fault
-    from booth.server.guard import is_loopback
     from booth.server.listen import serve
     from booth.server.page import Customization
+    from booth.server.proxies import Proxies, is_loopback
     from booth.server.targets import targets_of
     from booth.site import BuildError, ensure_site
 
     try:
         custom = Customization(arguments.settings, arguments.app, arguments.package)
-        config, fault = read_config({}), Fault(os.environ.get("INJECT", ""))
+        config = read_config({"public": arguments.public, "embed_origins": arguments.embed_origin})
+        fault = Fault(os.environ.get("INJECT", ""))
+        proxies = Proxies(arguments.trusted_proxy, arguments.root_path)
+        sign_in = _open_sign_in(arguments, config.limits.session_seconds)
         custom.extras({})  # a mistake in these shows before the agent's slow imports
         targets = targets_of(arguments.open_targets(arguments))
-        debug = arguments.checkout and is_loopback(arguments.host)
-        service = Service(targets, config, custom, None, arguments.redis, fault, debug)
+        is_for_others = sign_in or config.public  # through a proxy, even on loopback
+        debug = arguments.checkout and is_loopback(arguments.host) and not is_for_others
+        service = Service(targets, config, custom, sign_in, arguments.redis, fault, debug)
         try:
             ensure_site()
         except BuildError as error:  # the page says so too, until an edit mends it
             _fail(error)
-        return 0 if serve(service, listener, os.environ.get("SELFTEST") == "1") else 1
+        return 0 if serve(service, proxies, listener, os.environ.get("SELFTEST") == "1") else 1
     except (SetupError, BuildError) as error:
         return _fail(error)
+
+
+def _open_sign_in(arguments: argparse.Namespace, session_seconds: int) -> SignIn | None:
+    from booth.server.app import require_redis
+    from booth.server.errors import SetupError
+    from booth.server.signin.method import UserHeader
+    from booth.server.signin.sessions import FileSessions, RedisSessions
+
+    if arguments.user_header is not None:
+        return UserHeader(arguments.user_header, arguments.logout_url)
+    if arguments.oidc is None:
+        if arguments.logout_url:
+            raise SetupError("--logout-url needs --user-header or --oidc.")
+        return None
+    from booth.server.signin.oidc import OpenId
+
+    if redis := arguments.redis:
+        require_redis()
+    sessions = RedisSessions(redis) if redis else FileSessions(arguments.data / "sessions")
+    return OpenId(arguments.oidc, sessions, session_seconds, arguments.logout_url)
 
 
 def _open_agents(arguments: argparse.Namespace) -> list[Target]:

@@ -1,33 +1,16 @@
-import socket
-import subprocess
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 
 import pytest
 
 from booth.server import Limits, create_app
 from server.rig import Upstream, Visitor
-from support import programs
 from support.model_server import serve_model
-from support.servers import serve_asgi
-
-
-@contextmanager
-def _redis_server(folder):
-    binary = programs.redis_server()
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    command = [binary, "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
-    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as process:
-        try:
-            assert any("Ready to accept" in line for line in process.stdout)
-            yield f"redis://127.0.0.1:{port}", process
-        finally:
-            process.kill()
+from support.servers import serve_asgi, serve_redis
 
 
 @pytest.fixture
 def redis_server(tmp_path):
-    with _redis_server(tmp_path) as server:
+    with serve_redis(tmp_path) as server:
         yield server
 
 

@@ -2,14 +2,35 @@
 
 import os
 import re
+import socket
 import subprocess
 import sys
 import tempfile
 import threading
+from contextlib import contextmanager
 
 from booth.testing.servers import serve_asgi
+from support import programs
 
-__all__ = ["BoothProcess", "serve_asgi"]
+__all__ = ["BoothProcess", "free_port", "serve_asgi", "serve_redis"]
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def serve_redis(folder):
+    """Gives its URL and its process."""
+    port = free_port()
+    command = [programs.redis_server(), "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            assert any("Ready to accept" in line for line in process.stdout)
+            yield f"redis://127.0.0.1:{port}", process
+        finally:
+            process.kill()
 
 
 class BoothProcess:

@@ -2,14 +2,16 @@
 
 from booth.server.app import create_app
 from booth.server.errors import SetupError
-from booth.server.limits import Limits
+from booth.server.limits import Limits, PublicLimits
 from booth.server.targets import Target
-from booth.server.visitors import current_user, is_trusted, visitor_of
+from booth.server.visitors import User, current_user, is_trusted, visitor_of
 
 __all__ = [
     "Limits",
+    "PublicLimits",
     "SetupError",
     "Target",
+    "User",
     "create_app",
     "current_user",
     "is_trusted",

@@ -23,9 +23,10 @@ from booth.server.gateway.embedded import EmbeddedStore
 from booth.server.gateway.endpoint import Gateway
 from booth.server.gateway.sources import Source, in_process, with_private_threads
 from booth.server.gateway.store import Store
-from booth.server.guard import Access, Guard, Identify
+from booth.server.guard import Access, Guard
 from booth.server.limits import Limits
 from booth.server.page import Customization, Page
+from booth.server.signin.method import HostApp, Identify, SignIn
 from booth.server.targets import Target, page_defaults, path_of, targets_of
 from booth.settings import Settings
 from booth.wire.gateway import GATEWAY_HEADER
@@ -35,6 +36,8 @@ def create_app(
     agent: object,
     *,
     identify: Identify | None,
+    login_url: str | None = None,
+    logout_url: str | None = None,
     settings: Settings | str | os.PathLike[str] | None = None,
     app: str | os.PathLike[str] | None = None,
     packages: Sequence[str] = (),
@@ -48,7 +51,8 @@ def create_app(
 
     `identify` returns the signed-in user's id, or None to refuse the request; it has no default
     because the host app's `dependencies=` do not cover a mount. With `identify=None`, runs need
-    the token, or must come straight from this machine if there is none.
+    the token, or must come straight from this machine if there is none. `login_url` and
+    `logout_url` are the host app's own pages for signing in and out.
 
     `options` stand in for the `BOOTH_*` variables: `token=` for `BOOTH_TOKEN`, and so on.
     """
@@ -57,7 +61,10 @@ def create_app(
         Path(app) if app else None,
         packages,
     )
-    return Service(targets_of(agent), read_config(options), custom, identify, redis).app
+    if (login_url or logout_url) and not identify:
+        raise SetupError("login_url and logout_url need identify.")
+    sign_in = HostApp(identify, login_url, logout_url) if identify else None
+    return Service(targets_of(agent), read_config(options), custom, sign_in, redis).app
 
 
 class Service:
@@ -68,16 +75,21 @@ class Service:
         targets: Sequence[Target],
         config: Config,
         custom: Customization,
-        identify: Identify | None = None,
+        sign_in: SignIn | None = None,
         redis: str | None = None,
         fault: Fault | None = None,
         debug: bool = False,
     ) -> None:
         self._targets = targets
-        self.access = Access(config, identify, is_free=all(each.is_free for each in targets))
+        self.access = Access(config, sign_in, is_free=all(each.is_free for each in targets))
         self.gateway = Gateway(_open_store(redis, config.limits), config.limits)
-        api = [route for each in targets for route in self._routes(each, fault or Fault(""))]
-        page = Page(page_defaults(targets) | ({"debug": True} if debug else {}), custom)
+        self._quotas = None
+        if config.public or config.embed_secret:
+            from booth.server.quotas import Quotas  # with its library
+
+            self._quotas = Quotas(config.limits.public, redis)
+        defaults = page_defaults(targets) | ({"debug": True} if debug else {})
+        page = Page(defaults, custom, self.access.settings_for)
         cors = Middleware(
             CORSMiddleware,
             allow_origins=config.origins,
@@ -87,18 +99,31 @@ class Service:
         )
         guard = Middleware(Guard, self.access, [each.public_id for each in targets])
         self.app = Starlette(
-            routes=[Route("/api/health", self._health), Mount("/api", routes=api), *page.routes()],
+            routes=[
+                Route("/api/health", self._health),
+                self._api(fault or Fault("")),
+                *(sign_in.routes() if sign_in else ()),
+                *page.routes(),
+            ],
             middleware=[cors, guard] if config.origins else [guard],
             exception_handlers={Refusal: _refuse, ClientDisconnect: _client_left},
             lifespan=self._lifespan,
         )
+
+    def _api(self, fault: Fault) -> Mount:
+        routes = [route for each in self._targets for route in self._routes(each, fault)]
+        own = [route for each in self._targets for route in each.routes]
+        if not (quotas := self._quotas):
+            return Mount("/api", routes=[*routes, *own])
+        routes.append(Mount("", routes=own, middleware=[Middleware(quotas.routes)]))
+        return Mount("/api", routes=routes, middleware=[Middleware(quotas.requests)])
 
     def _routes(self, target: Target, fault: Fault) -> list[BaseRoute]:
         source = fault.source(self._source(target, target.agent))
         routes = self.gateway.routes(path_of(target, self._targets), source, fault.writes)
         for name, agent in target.endpoints.items():
             routes += self.gateway.routes(f"/{name}/agent", self._source(target, agent))
-        return [*routes, *target.routes]
+        return [*routes]
 
     def _source(self, target: Target, agent: object) -> Source:
         config, is_multiuser = self.access.config, self.access.is_multiuser
@@ -110,8 +135,8 @@ class Service:
         else:
             source = in_process(adapt(agent), is_multiuser)
         if is_multiuser and not (config.shared_threads or target.separates_visitors):
-            return with_private_threads(source)
-        return source
+            source = with_private_threads(source)
+        return self._quotas.runs(source) if self._quotas else source
 
     async def _health(self, _: Request) -> Response:
         await self.gateway.store.check()
@@ -126,6 +151,8 @@ class Service:
                     await target.start()
                 if target.close:
                     stack.push_async_callback(_call, target.close)
+            if self.access.sign_in:
+                stack.push_async_callback(self.access.sign_in.close)
             stack.push_async_callback(self.gateway.close)
             yield
 
@@ -135,11 +162,15 @@ async def _call(function: Callable[[], object]) -> None:
         await result
 
 
+def require_redis() -> None:
+    if not find_spec("redis"):
+        raise SetupError("Redis needs an extra. In Booth's folder: pip install '.[redis]'")
+
+
 def _open_store(redis: str | None, limits: Limits) -> Store:
     if redis is None:
         return EmbeddedStore(limits)
-    if not find_spec("redis"):
-        raise SetupError("Redis needs an extra. In Booth's folder: pip install '.[redis]'")
+    require_redis()
     from booth.server.gateway.redis_streams import RedisStore
 
     return RedisStore(redis, limits)

@@ -1,25 +1,29 @@
 """Decides, for every request, who is asking and whether they may."""
 
-import inspect
-import ipaddress
 import re
 import secrets
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import MutableHeaders
-from starlette.exceptions import HTTPException
 from starlette.requests import Request
+from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from booth.server.config import Config
 from booth.server.errors import Refusal, refusal
-from booth.server.visitors import SCOPE_KEY, Visitor, guest_id, owner_of, user_id
+from booth.server.proxies import is_loopback as is_loopback
+from booth.server.proxies import parse_address
+from booth.server.signin import pages
+from booth.server.signin.method import PREFIX, SIGN_OUT, SignIn, home_of
+from booth.server.visitors import SCOPE_KEY, Visitor, guest_id, name_of, owner_of
+from booth.settings import Account, Settings
 from booth.wire.gateway import (
     AGENT_CODE,
     AGENT_HEADER,
     GATEWAY_HEADER,
+    IDENTITY_HEADER,
+    LOGIN_CODE,
     OWNER_CODE,
     OWNER_HEADER,
     STOP_PATH,
@@ -27,12 +31,11 @@ from booth.wire.gateway import (
     VISITOR_HEADER,
 )
 
-type UserId = str | int | None
-type Identify = Callable[[Request], UserId | Awaitable[UserId]]
-
 COOKIE = "booth_visitor"
 COOKIE_SECONDS = 400 * 24 * 60 * 60  # the longest that browsers keep one
 COOKIE_PATHS = {"/", "/index.html", "/settings.json"}
+OPEN_PATHS = {"/api/health", "/embed.js"}
+ENTRANCES = {"/", "/index.html", "/kb", "/service"}
 GUEST_SECRET = re.compile(r"[\w-]{16,128}", re.ASCII)
 AGENT_PATH = re.compile(r"/api/agents/(\w+)/")
 PROXY_HEADERS = {"forwarded", "via", "x-real-ip"} | {
@@ -43,24 +46,29 @@ PROXY_HEADERS = {"forwarded", "via", "x-real-ip"} | {
 @dataclass(frozen=True)
 class Access:
     config: Config
-    identify: Identify | None
+    sign_in: SignIn | None
     is_free: bool  # a run costs the owner nothing, so a stranger may start one
 
     @property
+    def has_users(self) -> bool:
+        return bool(self.sign_in or self.config.embed_secret)
+
+    @property
     def is_multiuser(self) -> bool:
-        return bool(self.config.token or self.identify)
+        return bool(self.config.token or self.config.public or self.has_users)
 
-
-def is_loopback(host: str) -> bool:
-    address = _address(host)
-    return address.is_loopback if address else host.rpartition(".")[2] == "localhost"
-
-
-def _address(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
-    try:
-        return ipaddress.ip_address(host.strip("[]").removeprefix("::ffff:"))
-    except ValueError:
-        return None
+    def settings_for(self, request: Request) -> Settings:
+        settings: Settings = {}
+        if self.config.embed_origins:
+            settings["embedOrigins"] = self.config.embed_origins
+        if owner := owner_of(request):
+            settings["owner"] = owner
+        if self.sign_in:
+            account: Account = {"name": name_of(request), "signOut": SIGN_OUT} if owner else {}
+            if url := self.sign_in.login_url(request, home_of(request)):
+                account["signIn"] = url
+            settings["account"] = account
+        return settings
 
 
 def _host_name(request: Request) -> str:
@@ -84,6 +92,10 @@ def _is_local(request: Request) -> bool:
     )
 
 
+class _NotSignedIn(Exception):
+    pass
+
+
 class Guard:
     def __init__(self, app: ASGIApp, access: Access, agent_ids: Sequence[str]) -> None:
         self.app = app
@@ -103,7 +115,7 @@ class Guard:
             added[GATEWAY_HEADER] = "1"
         if not is_api:
             # In a stranger's frame, a person could be tricked into clicking Allow.
-            framers = " ".join(["'self'", *self.config.origins])
+            framers = " ".join(["'self'", *self.config.origins, *self.config.embed_origins])
             added["content-security-policy"] = f"frame-ancestors {framers}"
 
         async def send_with_headers(message: Message) -> None:
@@ -116,7 +128,10 @@ class Guard:
         app = self.app
         try:
             self._check_host(request)
-            if path != "/api/health":
+            if path.startswith(PREFIX):
+                if request.method != "GET":
+                    self._check_site(request)
+            elif path not in OPEN_PATHS:
                 scope[SCOPE_KEY], cookie = await self._admit(request, is_api)
                 if is_api and AGENT_HEADER in request.headers:
                     self._check_page_is_current(request, path)
@@ -127,16 +142,29 @@ class Guard:
                         f"{COOKIE}={cookie}; Max-Age={COOKIE_SECONDS}; Path=/; HttpOnly;"
                         f" SameSite=Lax{secure}"
                     )
+        except _NotSignedIn:
+            app = self._ask_to_sign_in(request, path)
         except Refusal as refused:
             app = refused.response()
         await app(scope, receive, send_with_headers)
 
+    def _ask_to_sign_in(self, request: Request, path: str) -> Response:
+        if path in ENTRANCES and (sign_in := self.access.sign_in):
+            query = request.scope["query_string"].decode("latin-1")
+            back = home_of(request) + path[1:] + (f"?{query}" if query else "")
+            if url := sign_in.login_url(request, back):
+                return pages.to_login(request, url)
+            if "text/html" in request.headers.get("accept", ""):
+                return pages.message(request, pages.NOT_SIGNED_IN, "", 401)
+        hint = "Sign in, then try again."
+        return refusal(401, "You are not signed in.", hint, code=LOGIN_CODE).response()
+
     def _check_host(self, request: Request) -> None:
         """Stops DNS rebinding. Such a page has no token or login, so those allow any name."""
-        name = _host_name(request)
-        if is_loopback(name) or _address(name) or name in self.config.hosts:
+        name, sign_in = _host_name(request), self.access.sign_in
+        if is_loopback(name) or parse_address(name) or name in self.config.hosts:
             return
-        if self.config.hosts or not self.access.is_multiuser:
+        if self.config.hosts or not self.access.is_multiuser or (sign_in and sign_in.is_forgeable):
             hint = "Its owner can list that name in BOOTH_HOSTS."
             raise refusal(403, f"This server does not answer to the name {name!r}.", hint)
 
@@ -154,10 +182,11 @@ class Guard:
         """A tab may stay open while another user signs in, or the server gets another agent."""
         hint = "Reload the page."
         # With the token, a signed-in user is admitted as a guest.
-        is_guest_by_token = self.access.identify and self._has_token(request)
-        if (request.headers.get(OWNER_HEADER) or None) != owner_of(
-            request
-        ) and not is_guest_by_token:
+        is_guest_by_token = self.access.sign_in and self._has_token(request)
+        expected, owner = request.headers.get(OWNER_HEADER) or None, owner_of(request)
+        if expected != owner and not is_guest_by_token:
+            if not owner and self.access.has_users:  # an expired session, where guests may enter
+                raise _NotSignedIn
             raise refusal(409, "This page was opened for another user.", hint, code=OWNER_CODE)
         addressed = named[1] if (named := AGENT_PATH.match(path)) else self.agent_ids[0]
         if request.headers[AGENT_HEADER] != addressed or (
@@ -167,24 +196,45 @@ class Guard:
 
     async def _admit(self, request: Request, is_api: bool) -> tuple[Visitor, str | None]:
         """The visitor, and the secret for their cookie if that is how they are known."""
-        access = self.access
+        access, config = self.access, self.config
         has_token = self._has_token(request)
-        is_foreign = is_api and request.headers.get("origin") in self.config.origins
+        is_foreign = is_api and request.headers.get("origin") in config.origins
         if is_api:
             self._check_site(request)
-        if access.identify and not has_token and not is_foreign:
-            return Visitor(await _signed_in_user(access.identify, request), trusted=True), None
-        trusted = has_token if self.config.token else _is_local(request)
-        if is_api and not trusted and (self.config.token or not access.is_free):
-            raise self._needs_token()
-        if has_token and (named := request.headers.get(VISITOR_HEADER)) is not None:
+        if config.embed_secret and (identity := request.headers.get(IDENTITY_HEADER)):
+            from booth.server.signin.tokens import user_of  # its cryptography is slow to import
+
+            return Visitor.of(user_of(identity, config.embed_secret), trusted=False), None
+        if access.sign_in and not has_token and not is_foreign:
+            if user := await access.sign_in.user(request):
+                return Visitor.of(user, trusted=True), None
+            if not config.public and (is_api or not self._may_be_widget(request)):
+                raise _NotSignedIn
+        # A server that is meant to be reached from outside may stand behind a traceless proxy.
+        trusted = has_token if access.is_multiuser else _is_local(request)
+        if is_api and not trusted and not config.public:
+            if config.embed_secret and not config.token:
+                raise _NotSignedIn
+            if config.token or not access.is_free:
+                raise self._needs_token()
+        is_limited = config.public and not trusted
+        # A page in another site's frame has no cookies.
+        may_name_itself = has_token or config.public or config.embed_origins
+        if may_name_itself and (named := request.headers.get(VISITOR_HEADER)) is not None:
             if not GUEST_SECRET.fullmatch(named):
                 raise refusal(400, f"{VISITOR_HEADER} must be 16 to 128 letters, digits, - or _.")
-            return Visitor(guest_id(named), trusted), None
+            return Visitor(guest_id(named), trusted, is_limited=is_limited), None
         cookie = request.cookies.get(COOKIE, "")
         if not GUEST_SECRET.fullmatch(cookie):
             cookie = secrets.token_urlsafe(24)
-        return Visitor(guest_id(cookie), trusted), cookie
+        return Visitor(guest_id(cookie), trusted, is_limited=is_limited), cookie
+
+    def _may_be_widget(self, request: Request) -> bool:
+        """A widget needs the page's files before it can present its identity token."""
+        is_entrance = _path_within_app(request.scope) in ENTRANCES
+        return bool(self.config.embed_secret) and (
+            "embed" in request.query_params or not is_entrance
+        )
 
     def _has_token(self, request: Request) -> bool:
         scheme, _, given = request.headers.get("authorization", "").partition(" ")
@@ -208,20 +258,6 @@ class Guard:
             code=TOKEN_CODE,
             headers={"www-authenticate": "Bearer"},
         )
-
-
-async def _signed_in_user(identify: Identify, request: Request) -> str:
-    try:
-        found = await run_in_threadpool(identify, request)
-        user = await found if inspect.isawaitable(found) else found
-    except HTTPException as error:
-        raise refusal(error.status_code, str(error.detail), headers=error.headers) from None
-    if user is None or user is False or user == "":
-        raise refusal(401, "You are not signed in.", "Sign in, then reload.", code="booth.login")
-    # `True`, or an object's address, would put people in one another's runs.
-    if isinstance(user, bool) or not isinstance(user, str | int):
-        raise TypeError(f"identify must return a str, an int or None, not {type(user).__name__}")
-    return user_id(str(user))
 
 
 def _path_within_app(scope: Scope) -> str:

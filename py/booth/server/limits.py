@@ -10,6 +10,20 @@ from booth.wire.errors import describe
 MB = 1024 * 1024
 
 
+class PublicLimits(BaseModel, frozen=True, extra="forbid"):
+    """For people from outside: anonymous visitors, and those with a widget's identity token."""
+
+    body_bytes: PositiveInt = 256 * 1024
+    visitor_runs_at_once: PositiveInt = 2
+    visitor_runs_a_minute: PositiveInt = 15
+    visitor_runs_a_day: PositiveInt = 150
+    address_runs_at_once: PositiveInt = 8
+    address_runs_a_minute: PositiveInt = 40
+    address_runs_a_day: PositiveInt = 400
+    address_requests_a_minute: PositiveInt = 600
+    runs_a_day: PositiveInt = 5000
+
+
 class Limits(BaseModel, frozen=True, extra="forbid"):
     body_bytes: PositiveInt = 64 * MB
     refusal_bytes: PositiveInt = 1 * MB
@@ -21,6 +35,8 @@ class Limits(BaseModel, frozen=True, extra="forbid"):
     abandoned_seconds: PositiveFloat = 30 * 60
     keep_seconds: PositiveFloat = 24 * 60 * 60
     model_silence_seconds: PositiveFloat = 120
+    session_seconds: PositiveInt = 12 * 60 * 60  # of a sign-in through OpenID
+    public: PublicLimits = PublicLimits()
 
 
 def limits_from_environment() -> Limits:

@@ -18,7 +18,7 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from booth.server.app import Service
 from booth.server.errors import Refusal, SetupError
-from booth.server.guard import is_loopback
+from booth.server.proxies import Proxies, is_loopback
 
 BACKLOG = 2048
 OPEN_FILES = 10_240
@@ -76,10 +76,12 @@ class _Http(HttpToolsProtocol):
 
 
 class _Server(uvicorn.Server):
-    def __init__(self, service: Service, url: str, is_selftest: bool) -> None:
+    def __init__(self, service: Service, proxies: Proxies, url: str, is_selftest: bool) -> None:
         # No access log: the simple dialect puts what a person wrote in the query string.
         config = uvicorn.Config(
-            service.app,
+            proxies.around(service.app),
+            interface="asgi3",
+            proxy_headers=False,
             access_log=False,
             log_level="warning",
             http=_Http,
@@ -123,7 +125,7 @@ class _Server(uvicorn.Server):
         await super().shutdown(sockets)
 
 
-def serve(service: Service, listener: socket.socket, is_selftest: bool) -> bool:
+def serve(service: Service, proxies: Proxies, listener: socket.socket, is_selftest: bool) -> bool:
     """Returns when the server has stopped: false if the self-test failed."""
     logging.basicConfig(level=logging.WARNING, format="%(levelname)s: %(message)s")
     host, port = listener.getsockname()[:2]
@@ -131,7 +133,7 @@ def serve(service: Service, listener: socket.socket, is_selftest: bool) -> bool:
         print("Other machines cannot start a run until BOOTH_TOKEN is set.", file=sys.stderr)
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
     url = f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
-    server = _Server(service, url, is_selftest)
+    server = _Server(service, proxies, url, is_selftest)
     _allow_more_open_files()
     gc.freeze()  # or each full collection walks all that was imported, and every stream waits
     server.run([listener])

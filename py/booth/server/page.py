@@ -15,7 +15,6 @@ from starlette.responses import FileResponse, PlainTextResponse, RedirectRespons
 from starlette.routing import Route
 
 from booth.server.errors import SetupError, refusal
-from booth.server.visitors import owner_of
 from booth.settings import Settings, SettingsError, parse_settings
 from booth.site import BuildError, ensure_site
 from booth.site.extras import site_extras
@@ -57,18 +56,18 @@ class Customization:
             where = self.settings if isinstance(self.settings, Path) else "settings"
             raise SetupError(f"{where}: {error}") from None
 
-    def extras(self, defaults: Settings, owner: str | None = None) -> dict[str, bytes]:
+    def extras(self, defaults: Settings, access: Settings | None = None) -> dict[str, bytes]:
         self.check()
         settings = defaults | self.own_settings()
-        # The ids and the owner are the server's to give, whatever the settings file says.
+        # The ids and `access` are the server's to give, whatever the settings file says.
         ids = {each["url"]: each["id"] for each in defaults.get("agents", [])}
         for agent in settings.get("agents", []):
             if served := ids.get(agent["url"].removeprefix("./")):
                 agent["id"] = served
         settings.pop("owner", None)
-        if owner:
-            settings["owner"] = owner
-        return site_extras(settings, self.app, self.packages)
+        settings.pop("account", None)
+        settings.pop("embedOrigins", None)
+        return site_extras(settings | (access or {}), self.app, self.packages)
 
 
 class _LargeFile(FileResponse):
@@ -76,8 +75,12 @@ class _LargeFile(FileResponse):
 
 
 class Page:
-    def __init__(self, defaults: Settings, custom: Customization) -> None:
+    def __init__(
+        self, defaults: Settings, custom: Customization, access: Callable[[Request], Settings]
+    ) -> None:
+        """`access` gives the settings that depend on who is asking."""
         custom.check()
+        self._access = access
         self._defaults = defaults
         self._custom = custom
         self._folder: Path | None = None
@@ -99,13 +102,18 @@ class Page:
         name = request.path_params.get("name", "index.html")
         if name not in EXTRAS:
             return await self._built(request, name)
+        access = self._access(request)
         try:
-            extras = await asyncio.to_thread(self._custom.extras, self._defaults, owner_of(request))
+            extras = await asyncio.to_thread(self._custom.extras, self._defaults, access)
         except (BuildError, SetupError) as error:
             return PlainTextResponse(str(error), 500)
         if name not in extras:
             raise refusal(404, f"This site has no {name}.")
-        return _revalidated(request, extras[name], {"content-type": _media_type(name)})
+        headers = {"content-type": _media_type(name)}
+        if name == "settings.json" and "owner" in access:
+            # It names the user, and the browser's cache would keep that past signing out.
+            return Response(extras[name], headers={**headers, "cache-control": "no-store"})
+        return _revalidated(request, extras[name], headers)
 
     async def _built(self, request: Request, name: str) -> Response:
         if self._folder is None or name == "index.html":

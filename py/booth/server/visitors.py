@@ -13,9 +13,23 @@ _user: ContextVar[str | None] = ContextVar("booth.user", default=None)
 
 
 @dataclass(frozen=True)
+class User:
+    """Someone who is signed in."""
+
+    id: str | int  # never given to anyone else
+    name: str = ""  # what the page shows; by default, the id
+
+
+@dataclass(frozen=True)
 class Visitor:
     id: str  # printable ASCII, and no secret: a cookie is hashed first
     trusted: bool  # on this machine, signed in to the host app, or holding the token
+    name: str = ""  # a signed-in user's
+    is_limited: bool = False  # by the public limits
+
+    @staticmethod
+    def of(user: User, trusted: bool) -> Visitor:
+        return Visitor(user_id(str(user.id)), trusted, user.name or str(user.id), not trusted)
 
     @property
     def owner(self) -> str | None:
@@ -38,6 +52,14 @@ def visitor_of(request: Request) -> str:
 
 def owner_of(request: Request) -> str | None:
     return _visitor(request).owner
+
+
+def name_of(request: Request) -> str:
+    return _visitor(request).name
+
+
+def is_limited(request: Request) -> bool:
+    return _visitor(request).is_limited
 
 
 def is_trusted(request: Request) -> bool:
