@@ -157,11 +157,13 @@ class Connection:
         is_gateway = run.resumable or (says_gateway and self._dialect.can_resume)
         if run.resumable and not says_gateway and status in (502, 503, 504):
             return "dropped"  # a proxy's error: the run may be going on behind it
+        if self._cursor and not says_gateway and (status == 403 or response.redirected):
+            return "dropped"  # a proxy wants a new sign-in, and the run goes on behind it
         if is_gateway and self._cursor and status == 410 and not run.cursor:
             return Closed(run.id, "unreachable")  # the request never got there
         if is_gateway and self._cursor and status in (204, 410):
             return Closed(run.id, "ended" if status == 204 else "gone")
-        if run.cursor and run.phase != "ended" and (status in (401, 408, 429) or status >= 500):
+        if self._cursor and run.phase != "ended" and (status in (401, 408, 429) or status >= 500):
             if refusal(status, await _read_start(response)).code == TOKEN_CODE:
                 self._network.ask_for_token()
             return "dropped"  # the run goes on, and these errors are temporary
