@@ -95,6 +95,7 @@ def _build(inputs: Mapping[str, bytes], site: Path) -> None:
 
     for name, document in {
         "index.html": _rewrite_page(text("index.html"), assets.urls),
+        "embed.js": text(f"{STATIC}embed.js"),
         "sw.js": text(f"{STATIC}sw.js"),
         "licenses.txt": gather_notices(npm, config.npm_files, runtime / "packages"),
     }.items():
