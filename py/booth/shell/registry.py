@@ -71,6 +71,7 @@ class Registry[P]:
     message_actions: list[Callable[[P, Entry], Content]] = field(default_factory=list)
     sidebar_items: list[Callable[[P], Node | None]] = field(default_factory=list)  # at its foot
     tools: list[Tools] = field(default_factory=list)
+    signals: list[str] = field(default_factory=list)  # custom events that a thread should keep
     headers: list[Callable[[], Awaitable[dict[str, str]]]] = field(default_factory=list)
     # Each may change the welcome that it is given.
     welcomes: list[Callable[[P, Welcome], Welcome]] = field(default_factory=list)
@@ -80,6 +81,8 @@ class Registry[P]:
     on_start: list[Callable[[P], Work]] = field(default_factory=list)  # the page waits for these
     # After the first paint, and again whenever the person gives new credentials.
     on_access: list[Callable[[P], Work]] = field(default_factory=list)
+    # Before a run may start on a thread: the last moment to edit its state.
+    before_run: list[Callable[[P, Thread], None]] = field(default_factory=list)
     before_paint: list[Callable[[P], None]] = field(default_factory=list)
     after_paint: list[Callable[[P], None]] = field(default_factory=list)
 

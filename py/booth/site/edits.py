@@ -36,6 +36,15 @@ function _python2js_ucs4(at, length) { return joinCodePoints(HEAPU32, at >>> 2, 
 """
 
 
+def edit_npm_files(package: str, files: dict[str, bytes]) -> dict[str, bytes]:
+    """vega-interpreter imports a package by name, which a worker cannot. Vega has those names."""
+    if package != "vega-interpreter":
+        return files
+    names = "{ ascending, isString, DisallowedObjectProperties }"
+    edit = f"import {names} from 'vega-util';", f"const {names} = globalThis.vega;"
+    return {path: replace_once(data.decode(), *edit).encode() for path, data in files.items()}
+
+
 def replace_once(text: str, old: str | re.Pattern[str], new: str) -> str:
     found = _find_once(text, old)
     return text[: found.start()] + new + text[found.end() :]

@@ -20,7 +20,9 @@ class Extensions[P]:
         return card.draw(self._page, subject) if card else Markup()
 
     def offer(self, thread: Thread) -> Offer:
-        merged: Any = {}
+        for hook in self._registry.before_run:
+            hook(self._page, thread)
+        merged: Any = {"signals": [*self._registry.signals]}
         for tools in self._registry.tools:
             offered: Any = tools.offer(thread)
             for name, entries in offered.items():

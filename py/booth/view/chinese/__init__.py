@@ -1,9 +1,19 @@
-"""The page's wording in Chinese, by its English."""
+"""Chinese."""
 
-from booth.view.chinese import account, desk, inspector, markdown, network, runs, shell, storage
+from booth.view.chinese import (
+    account,
+    desk,
+    inspector,
+    markdown,
+    network,
+    pictures,
+    runs,
+    shell,
+    storage,
+)
 
 TRANSLATIONS: dict[str, str] = {
     english: chinese
-    for area in (account, inspector, desk, markdown, network, runs, shell, storage)
+    for area in (account, desk, inspector, markdown, network, pictures, runs, shell, storage)
     for english, chinese in area.CHINESE.items()
 }
