@@ -3,8 +3,20 @@
 from booth.app.cards import ToolCall
 from booth.app.chat import Chat, File
 from booth.app.elements import h
+from booth.app.pictures import chart, diagram
 from booth.app.registry import App
 from booth.app.tools import ToolError
 from booth.markup import Content, Markup
 
-__all__ = ["App", "Chat", "Content", "File", "Markup", "ToolCall", "ToolError", "h"]
+__all__ = [
+    "App",
+    "Chat",
+    "Content",
+    "File",
+    "Markup",
+    "ToolCall",
+    "ToolError",
+    "chart",
+    "diagram",
+    "h",
+]

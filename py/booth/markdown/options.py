@@ -22,3 +22,5 @@ class Options:
     # Both hooks are asked again at each `Document.refresh`.
     fences: Mapping[str, FenceRenderer] = field(default_factory=dict)  # by language, in lower case
     citation: Callable[[int], Markup | None] | None = None  # draws `[1]`; None leaves it text
+    # The same, given a message's key first. The view makes each message's `citation` from it.
+    citation_in: Callable[[str, int], Markup | None] | None = None

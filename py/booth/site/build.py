@@ -9,7 +9,7 @@ from pathlib import Path
 from booth.site.assets import Assets, compress
 from booth.site.cache import cached, digest
 from booth.site.config import Config
-from booth.site.edits import replace_once
+from booth.site.edits import edit_npm_files, replace_once
 from booth.site.notices import gather_notices
 from booth.site.packages import ensure_npm, npm_files
 from booth.site.python import build_python
@@ -81,9 +81,9 @@ def _build(inputs: Mapping[str, bytes], site: Path) -> None:
         assets.add(name, (runtime / name).read_bytes())
     assets.add_folder("pyscript", pyscript_files(npm))
     for package, patterns in config.npm_files.items():
-        assets.add_folder(package, npm_files(npm / package, patterns))
+        assets.add_folder(package, edit_npm_files(package, npm_files(npm / package, patterns)))
 
-    for name in ("downloads.js", "entry.py", "icon.svg", "loader.js", "machine.js"):
+    for name in ("downloads.js", "entry.py", "icon.svg", "loader.js", "machine.js", "pictures.js"):
         assets.add(name, text(STATIC + name))
     assets.add("interpreter.js", _link_imports(text(f"{STATIC}interpreter.js"), assets))
     assets.add("pyscript.toml", config.for_the_page(assets.urls["interpreter.js"]))

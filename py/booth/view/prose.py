@@ -1,8 +1,10 @@
 """One message's text as Markdown, kept up with the thread."""
 
+from dataclasses import replace
+
 from booth.chat.items import Entry
 from booth.chat.text import Text
-from booth.markdown import Document
+from booth.markdown import Document, Options
 from booth.markup import Box, Node, box
 from booth.view.controls import disclosure
 from booth.view.handles import handle_of
@@ -26,16 +28,23 @@ def alert_labels(t: Words) -> dict[str, str]:
 class Prose:
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
+        self._key = ""
         self._start_over()
 
     def _start_over(self) -> None:
         self._text, self._finished = Text(), False
         self._splitter = ThinkSplitter()
-        self._answer = _Sections(self._scene)
+        self._answer = _Sections(self._scene, self._options())
         self._reasoning: _Sections | None = None
 
+    def _options(self) -> Options:
+        options = self._scene.markdown
+        if not (cite := options.citation_in):
+            return options
+        return replace(options, citation=lambda number: cite(self._key, number))
+
     def draw(self, entry: Entry) -> Box:
-        text = entry.text or Text()
+        self._key, text = entry.key, entry.text or Text()
         added = "" if text is self._text else text.after(self._text)
         if added is None or (added and self._finished):
             self._start_over()
@@ -45,7 +54,7 @@ class Prose:
         reasoning, added = self._splitter.feed(added, self._finished)
         answer = self._answer.draw(added, self._finished)
         if not self._reasoning and (reasoning := reasoning.lstrip()):
-            self._reasoning = _Sections(self._scene)
+            self._reasoning = _Sections(self._scene, self._scene.markdown)
         if not self._reasoning:
             return answer
         thought = self._reasoning.draw(reasoning, self._finished or not self._splitter.is_thinking)
@@ -66,9 +75,9 @@ class Prose:
 class _Sections:
     """One Markdown document, with its blocks in sections."""
 
-    def __init__(self, scene: Scene) -> None:
+    def __init__(self, scene: Scene, options: Options) -> None:
         self._scene = scene
-        self._document = Document(scene.markdown)
+        self._document = Document(options)
         self._revision = scene.revision
         self._blocks: tuple[Node, ...] = ()
         self._sections: tuple[Box, ...] = ()
