@@ -5,12 +5,16 @@ from collections.abc import AsyncGenerator
 
 from booth.demo.scenes import (
     approvals,
+    canvas,
+    diagram,
     fallback,
     form,
+    formatting,
     long_task,
     markdown,
     plan,
     reasoning,
+    sources,
     table,
     tools,
 )
@@ -22,6 +26,7 @@ from booth.wire.messages import PROTOCOL_VERSION, RunInput
 SCENES = [
     module.SCENE for module in (markdown, tools, table, reasoning, plan, approvals, form, long_task)
 ]
+SCENES += [module.SCENE for module in (formatting, diagram, sources, canvas)]
 
 
 def handles(run: RunInput) -> bool:
