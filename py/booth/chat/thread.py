@@ -30,6 +30,7 @@ class Offer(TypedDict, total=False):
     gateway: bool
     forwardedProps: JsonObject
     desk: bool
+    model: str  # named under each answer, however its run ends
     agent: str  # tells one agent from another, as a conversation may move between them
 
 
