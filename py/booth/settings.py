@@ -64,6 +64,7 @@ class Settings(TypedDict, total=False):
     account: Account  # the server sets it, where people can sign in
     embedOrigins: list[str]  # the sites that may show the page as a widget
     owner: str  # an opaque name for the signed-in user, which the server sets
+    a2ui: bool  # the model may write A2UI surfaces of its own
     debug: bool
 
 

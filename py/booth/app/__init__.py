@@ -2,6 +2,7 @@
 
 from booth.app.cards import ToolCall
 from booth.app.chat import Chat, File
+from booth.app.components import Action, Bound
 from booth.app.elements import h
 from booth.app.pictures import chart, diagram
 from booth.app.registry import App
@@ -9,7 +10,9 @@ from booth.app.tools import ToolError
 from booth.markup import Content, Markup
 
 __all__ = [
+    "Action",
     "App",
+    "Bound",
     "Chat",
     "Content",
     "File",

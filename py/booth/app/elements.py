@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from booth import markup
+from booth.app.components import Action, Bound
 from booth.app.values import as_json
 from booth.markup import Content, Markup
 
@@ -50,7 +51,8 @@ def h(tag: str, /, *children: Content, **attributes: object) -> Markup:
 
     `class_` is `class`, `aria_label` is `aria-label`, and None and False are left out. A button's
     `on_click` and a form's `on_submit` take an `@app.action`, or a `functools.partial` of one.
-    `key` tells an element from its siblings when the card is drawn again.
+    `key` tells an element from its siblings when the card is drawn again. In an A2UI component,
+    `on_click` also takes an `Action`, and an input's `bind` takes a `Bound`.
     """
     if tag not in _TAGS:
         raise ValueError(f"A card cannot hold the element {tag!r}.")
@@ -66,6 +68,10 @@ def h(tag: str, /, *children: Content, **attributes: object) -> Markup:
             continue
         elif name == "key":
             safe["data-item"] = value
+        elif name == "on-click" and tag == "button" and isinstance(value, Action):
+            safe |= value.attributes
+        elif name == "bind" and tag in _CONTROLS - {"button"} and isinstance(value, Bound):
+            safe |= value.attributes | _showing(value.value, attributes)
         elif name in _HOOKS and tag == _HOOKS[name][0]:
             safe |= {_HOOKS[name][1]: HANDLER, **_calling(value)}
         elif name in _ATTRIBUTES or _ARIA.fullmatch(name) or (name == "name" and tag in _CONTROLS):
@@ -75,6 +81,16 @@ def h(tag: str, /, *children: Content, **attributes: object) -> Markup:
     if "data-action" in safe:
         safe["type"] = "button"  # or else Enter in a field of its form would press it
     return markup.h(tag, *children, **safe)
+
+
+def _showing(value: object, attributes: dict[str, object]) -> dict[str, str]:
+    """What the page sets a bound input to."""
+    text = "" if value is None else str(value).removesuffix(".0" * isinstance(value, float))
+    if attributes.get("type") == "checkbox":
+        return {"data-checked": as_json(bool(value))}
+    if attributes.get("type") == "radio":
+        return {"data-checked": as_json(text == str(attributes.get("value")))}
+    return {"data-value": text}
 
 
 def _calling(handler: Any) -> dict[str, str]:

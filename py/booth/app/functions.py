@@ -26,12 +26,12 @@ class Function:
         return await result if inspect.isawaitable(result) else result
 
 
-def plain(original: Callable[..., Any], takes: int) -> Function:
+def plain(original: Callable[..., Any], takes: int | None = None) -> Function:
     """For a function whose result is needed at once."""
     function = Function(original)
     if inspect.iscoroutinefunction(original):
         raise TypeError(f"{function.name}() cannot be async: the page does not wait for it.")
-    if len(function.parameters) != takes:
+    if takes not in (None, len(function.parameters)):
         wanted = "one parameter" if takes else "no parameter"
         raise TypeError(f"{function.name}() must take {wanted}, besides an optional `chat: Chat`.")
     return function

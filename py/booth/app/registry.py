@@ -8,6 +8,7 @@ from pydantic import ConfigDict, StringConstraints, TypeAdapter
 
 from booth.app.cards import ToolCard, ValueCard
 from booth.app.chat import Chat
+from booth.app.components import ComponentFunction
 from booth.app.elements import ACTION_MARK
 from booth.app.functions import Function, plain
 from booth.app.tools import Action, Tool
@@ -38,6 +39,7 @@ class App:
         self.tool_cards: dict[str, ToolCard] = {}
         self.activity_cards: dict[str, ValueCard] = {}
         self.event_cards: dict[str, ValueCard] = {}
+        self.components: dict[str, ComponentFunction] = {}
         self.data_cards: dict[str, DataCard] = {}
         self.contexts: dict[str, Function] = {}
         self.header_sources: list[Function] = []
@@ -81,6 +83,10 @@ class App:
     def event_card[F: Draws](self, name: str, /) -> Callable[[F], F]:
         """Draws each custom event of that name, from its value."""
         return _registering(self.event_cards, name, ValueCard)
+
+    def component[F: Draws](self, name: str, /) -> Callable[[F], F]:
+        """Adds an A2UI component. The function's parameters are its properties."""
+        return _registering(self.components, name, ComponentFunction)
 
     def message_action[F: AnyFunction](
         self, label: str, /, *, role: Literal["assistant", "user"] = "assistant"

@@ -1,12 +1,13 @@
 """What a feature can add to the page. `P` is the page, which each registered function is given."""
 
-from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from booth.chat.items import Call, Entry, Signal
 from booth.chat.thread import Offer, Thread
 from booth.markup import Content, Markup, Node
+from booth.wire.tolerance import Json, JsonObject
 
 type Work = Coroutine[Any, Any, None] | None  # a registered function may be plain or async
 type Subject = Call | Entry | Signal
@@ -32,7 +33,16 @@ class Card[P](NamedTuple):
     """Draws a tool call, an activity or a custom event in the transcript."""
 
     knows: Callable[[Subject], bool]
-    draw: Callable[[P, Any], Markup]
+    draw: Callable[[P, Any], Node]
+
+
+class Component(NamedTuple):
+    """An A2UI component, besides those of the basic catalog."""
+
+    schema: JsonObject  # for the agent
+    kinds: Mapping[str, str]  # of each property: value, bound, child, children or action
+    draw: Callable[[JsonObject], Markup]  # raises ValueError for a wrong property
+    read: Callable[[str, Json, str, bool], Json]  # what an input writes to a bound property
 
 
 class Subpage[P](NamedTuple):
@@ -56,8 +66,9 @@ class Tools(NamedTuple):
     """What a feature brings to a run."""
 
     offer: Callable[[Thread], Offer]
-    run: Callable[[Call, str], Awaitable[tuple[str, str]]]  # by thread id; the result and the error
-    has: Callable[[str], bool]
+    # Given the thread's id too, it gives the result and the error.
+    run: Callable[[Call, str], Awaitable[tuple[str, str]]] | None = None
+    has: Callable[[str], bool] = lambda _: False
 
 
 @dataclass
@@ -68,6 +79,9 @@ class Registry[P]:
     panels: dict[str, Panel[P]] = field(default_factory=dict)
     pages: dict[str, Subpage[P]] = field(default_factory=dict)
     cards: list[Card[P]] = field(default_factory=list)  # a later one wins
+    components: dict[str, Component] = field(default_factory=dict)
+    # Each may draw the text of a user message in its own way.
+    bubbles: list[Callable[[P, str], Markup | None]] = field(default_factory=list)
     message_actions: list[Callable[[P, Entry], Content]] = field(default_factory=list)
     sidebar_items: list[Callable[[P], Node | None]] = field(default_factory=list)  # at its foot
     tools: list[Tools] = field(default_factory=list)

@@ -45,9 +45,13 @@ def user_message(entry: Entry, fork: Fork | None, can_edit: bool, scene: Scene) 
         scene.message_actions(entry),
         class_="actions",
     )
-    bubble = h("div", words, class_="bubble", dir="auto") if words else None
+    bubble = _bubble(words, scene)
     footer = h("div", actions, _switcher(handle, fork, t), class_="footer")
     return box("article", entry.key, media, bubble, footer, class_="message", data_role="user")
+
+
+def _bubble(words: str, scene: Scene) -> Markup | None:
+    return scene.bubble(words) or h("div", words, class_="bubble", dir="auto") if words else None
 
 
 def _switcher(handle: str, fork: Fork | None, t: Words) -> Markup | None:
@@ -74,7 +78,7 @@ def _switcher(handle: str, fork: Fork | None, t: Words) -> Markup | None:
 def queued_message(message: UserMessage, is_held: bool, scene: Scene) -> Box:
     """`is_held`: the run before it failed or was stopped, so it waits for the person."""
     t, name, words = scene.t, message["id"], text_of(message["content"])
-    bubble = h("div", words, class_="bubble", dir="auto") if words else None
+    bubble = _bubble(words, scene)
     send = button(t("Send now"), "send-now", "quiet") if is_held else None
     back = button(t("Take back"), "withdraw", "quiet", data_key=handle_of(name))
     footer = h("div", h("span", t("Queued")), back, send, class_="footer")

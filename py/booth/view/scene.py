@@ -7,7 +7,7 @@ from typing import Protocol
 
 from booth.chat.items import Call, Entry, Signal
 from booth.markdown import Options
-from booth.markup import Content, Markup
+from booth.markup import Content, Markup, Node
 from booth.settings import Settings
 from booth.shell.state import Shell
 from booth.view.words import Words
@@ -18,7 +18,7 @@ class Renderers(Protocol):
 
     def knows(self, subject: Call | Entry | Signal) -> bool: ...
 
-    def draw(self, subject: Call | Entry | Signal) -> Markup: ...
+    def draw(self, subject: Call | Entry | Signal) -> Node: ...
 
 
 @dataclass
@@ -28,6 +28,7 @@ class Scene:
     markdown: Options
     renderers: Renderers
     message_actions: Callable[[Entry], Content] = lambda _: None  # those that features add
+    bubble: Callable[[str], Markup | None] = lambda _: None  # a feature's, for a user message
     now: float = 0
     # These three are the shell's.
     opened: Mapping[str, bool] = field(default_factory=dict)

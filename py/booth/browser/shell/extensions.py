@@ -4,7 +4,7 @@ from typing import Any
 
 from booth.chat.items import Call
 from booth.chat.thread import Offer, Thread
-from booth.markup import Markup
+from booth.markup import Markup, Node
 from booth.shell.registry import Registry, Subject
 
 
@@ -15,9 +15,12 @@ class Extensions[P]:
     def knows(self, subject: Subject) -> bool:
         return bool(self._registry.card_for(subject))
 
-    def draw(self, subject: Subject) -> Markup:
+    def draw(self, subject: Subject) -> Node:
         card = self._registry.card_for(subject)
         return card.draw(self._page, subject) if card else Markup()
+
+    def bubble(self, text: str) -> Markup | None:
+        return next(filter(None, (draw(self._page, text) for draw in self._registry.bubbles)), None)
 
     def offer(self, thread: Thread) -> Offer:
         for hook in self._registry.before_run:
@@ -26,7 +29,10 @@ class Extensions[P]:
         for tools in self._registry.tools:
             offered: Any = tools.offer(thread)
             for name, entries in offered.items():
-                merged[name] = [*merged.get(name, ()), *entries]
+                if isinstance(entries, dict):
+                    merged[name] = merged.get(name, {}) | entries
+                else:
+                    merged[name] = [*merged.get(name, ()), *entries]
         offer: Offer = merged
         return offer
 
@@ -36,7 +42,7 @@ class Extensions[P]:
 
     async def run_tool(self, call: Call, thread_id: str) -> tuple[str, str]:
         for tools in self._registry.tools:
-            if tools.has(call.name):
+            if tools.run and tools.has(call.name):
                 return await tools.run(call, thread_id)
         gone = f"The page no longer has the tool {call.name}."  # since it was offered
         return gone, gone

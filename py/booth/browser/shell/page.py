@@ -62,7 +62,9 @@ class Page:
         self.tools = Extensions(FEATURES, self)
         self.markdown = MarkdownLoader(settings, self.redraw, self._is_behind)
         options = self.markdown.options(self.t)
-        self.scene = Scene(self.t, settings, options, self.tools, self._message_actions)
+        self.scene = Scene(
+            self.t, settings, options, self.tools, self._message_actions, self.tools.bubble
+        )
         self.transcript = TranscriptPane(self.scene, self.repaint)
         self.composer, self.typing = Composer(self.repaint), TypingKeeper(by_id("app"))
 

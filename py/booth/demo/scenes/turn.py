@@ -32,6 +32,7 @@ class Scene(NamedTuple):
     cards: Mapping[str, DataCard] = {}
     # What follows the answers to its interrupts, by how their ids go on after PREFIX.
     resumes: Mapping[str, Callable[[Turn, list[Resume]], Script]] = {}
+    follows: Callable[[Turn], bool] = lambda _: False  # a later turn that is also this scene's
 
 
 async def paced(script: Script) -> AsyncGenerator[Event]:

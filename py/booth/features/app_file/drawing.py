@@ -6,6 +6,7 @@ from typing import Any
 from booth.app import App, Chat
 from booth.app.cards import ToolCard, ValueCard
 from booth.app.chat import ThreadChat
+from booth.app.components import ComponentFunction
 from booth.app.functions import Function
 from booth.browser.net.agents import parse_url
 from booth.browser.platform.bridge import Js
@@ -17,6 +18,7 @@ from booth.markdown import image
 from booth.markup import Markup, h, to_html
 from booth.shell.registry import Subject
 from booth.view.handles import handle_of
+from booth.wire.tolerance import JsonObject
 
 
 class Drawing:
@@ -58,6 +60,11 @@ class Drawing:
             self._panels[function] = page.scene.revision, drawn
         return [self._panels[function][1]]
 
+    def component(self, component: ComponentFunction, given: JsonObject) -> Markup:
+        """With no key: the surface, and not the page, keeps what is typed in it."""
+        function, arguments = component.function, component.arguments(given)
+        return self._drawn(function, "", lambda chat: to_html(function.call(chat, **arguments)))
+
     def _drawn(self, function: Function, key: str, draw: Callable[[Chat], str]) -> Markup:
         if function.chat_name and not self._chat:
             self._chat = ThreadChat(self._page.thread)
@@ -73,7 +80,7 @@ class Drawing:
         if self._page.preview:
             for control in template.content.querySelectorAll("button, input, select, textarea"):
                 control.disabled = True
-        return h("div", Markup(template.innerHTML), data_item=handle_of(key))
+        return h("div", Markup(template.innerHTML), data_item=handle_of(key) or None)
 
     def _hold_remote_media(self, card: Js) -> None:
         """The agent may have chosen the URL, to carry data to another host."""

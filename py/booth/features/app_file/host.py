@@ -23,7 +23,7 @@ from booth.features.app_file.chats import Chats
 from booth.features.app_file.drawing import Drawing
 from booth.features.app_file.mistakes import Mistakes
 from booth.markup import Content
-from booth.shell.registry import Card, Command, Panel, Tools
+from booth.shell.registry import Card, Command, Component, Panel, Tools
 from booth.view.controls import button
 from booth.view.handles import handle_of, key_of
 from booth.wire.messages import Context
@@ -49,6 +49,9 @@ class Host:
         FEATURES.before_paint.append(drawing.before_paint)
         FEATURES.handlers |= {HANDLER: self._run_action, MESSAGE_HANDLER: self._run_on_message}
         FEATURES.message_actions.append(self._message_buttons)
+        for name, each in app.components.items():
+            draws = partial(drawing.component, each)
+            FEATURES.components[name] = Component(each.schema, each.kinds, draws, each.read)
         for name, function in app.commands.items():
             summary = (inspect.getdoc(function.original) or "").partition("\n")[0]
             FEATURES.commands[name] = Command(summary, partial(self._run_with, function))
