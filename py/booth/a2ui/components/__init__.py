@@ -1,0 +1,1 @@
+"""The basic catalog: a function for each component."""
