@@ -21,7 +21,7 @@ def wordings():
     found = set()
     for path in (
         p
-        for layer in ("browser", "chat", "features", "storage", "view")
+        for layer in ("a2ui", "browser", "chat", "features", "storage", "view")
         for p in (SOURCE / layer).rglob("*.py")
     ):
         for node in ast.walk(ast.parse(path.read_text("utf-8"))):

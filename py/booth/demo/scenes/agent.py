@@ -4,6 +4,7 @@ import re
 from collections.abc import AsyncGenerator
 
 from booth.demo.scenes import (
+    a2ui,
     approvals,
     canvas,
     diagram,
@@ -24,7 +25,8 @@ from booth.wire.messages import PROTOCOL_VERSION, RunInput
 
 # In the order of the suggested prompts.
 SCENES = [
-    module.SCENE for module in (markdown, tools, table, reasoning, plan, approvals, form, long_task)
+    module.SCENE
+    for module in (markdown, tools, table, reasoning, plan, approvals, form, a2ui, long_task)
 ]
 SCENES += [module.SCENE for module in (formatting, diagram, sources, canvas)]
 
@@ -66,7 +68,8 @@ def _script(turn: Turn) -> Script:
 
 def _prompted(turn: Turn) -> Scene | None:
     asked = _letters(turn.text)
-    return next((scene for scene in SCENES if asked in map(_letters, scene.prompt)), None)
+    fitting = (s for s in SCENES if asked in map(_letters, s.prompt) or s.follows(turn))
+    return next(fitting, None)
 
 
 def _letters(text: str) -> str:

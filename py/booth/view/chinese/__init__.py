@@ -1,6 +1,7 @@
 """Chinese."""
 
 from booth.view.chinese import (
+    a2ui,
     account,
     desk,
     inspector,
@@ -14,6 +15,6 @@ from booth.view.chinese import (
 
 TRANSLATIONS: dict[str, str] = {
     english: chinese
-    for area in (account, desk, inspector, markdown, network, pictures, runs, shell, storage)
+    for area in (a2ui, account, desk, inspector, markdown, network, pictures, runs, shell, storage)
     for english, chinese in area.CHINESE.items()
 }
