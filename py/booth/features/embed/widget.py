@@ -48,7 +48,9 @@ class Widget:
         state = await self._host.commands.get()
         self._token, self._context = state["token"], state["context"]
         if self._token and (settings := await self._settings()):
+            # These were given for a cookie, which may be another user's.
             self._page.settings.pop("owner", None)
+            self._page.settings.pop("history", None)
             self._page.settings |= settings
         if self._owner:
             remember(LAST_USER, self._owner)
