@@ -2,6 +2,8 @@
 
 from playwright.sync_api import expect
 
+from booth.app import App, Chat
+from support.coroutines import finish
 from support.keeping import until
 from support.puppet import FINISHED, STARTED, called, said
 
@@ -55,6 +57,36 @@ def test_a_form_keeps_what_was_typed_and_delivers_what_is_shown(open_app, puppet
     expect(chat.reload().page.get_by_label("to", exact=True)).to_have_value("ann")
 
 
+def test_a_field_may_have_the_name_of_a_method_of_its_form(open_app, puppet):
+    chat = open_app("""
+        @app.activity_card("form")
+        def form(content: dict):
+            return h("form", (h("button", name, name=name) for name in content["fields"]))
+    """)
+    buttons = chat.transcript.locator("form button")
+    reply = puppet.reply().send(STARTED)
+    chat.send("Go")
+    for names in (["append"], ["append", "remove"], ["append"]):
+        reply.send(form_with(*names))
+        expect(buttons).to_have_text(names)
+    reply.send(FINISHED).end()
+
+
+def test_on_a_phone_an_apps_panels_and_commands_fit(open_app):
+    source = """
+        for title in ("Shopping list", "Order history", "Saved addresses", "Notes"):
+            app.panel(title)(lambda: "Nothing yet")
+
+        @app.command
+        def shout():
+            "Say it louder, so that everyone at the back of the room can hear it."
+    """
+    chat = open_app(source, context={"viewport": {"width": 390, "height": 700}})
+    chat.composer.fill("/")
+    for control in (chat.button("Notes"), chat.page.locator(".commands button")):
+        expect(control).to_be_in_viewport(ratio=0.99)
+
+
 def test_a_tool_that_raises_cancelled_error_fails_and_the_run_goes_on(open_app, puppet, visit):
     chat = open_app("@app.tool\nasync def quit():\n    raise asyncio.CancelledError('gave up')")
     puppet.run(*called("quit", {}))
@@ -88,6 +120,7 @@ def test_message_actions_commands_and_panels_see_the_conversation(open_app, pupp
     chat.composer.fill("/sh")
     page.get_by_role("button", name="/shout Say it louder.").click()
     expect(chat.composer).to_be_focused()
+    expect(chat.send("/s").composer).to_have_value("/shout ")  # Enter completes it too
     puppet.run(*said("Quieter, please."))
     page.keyboard.type("hello")
     page.keyboard.press("Enter")
@@ -100,3 +133,16 @@ def test_message_actions_commands_and_panels_see_the_conversation(open_app, pupp
     puppet.run(*said("Got it.", "m2"))
     chat.ask("/usr is no command")
     expect(panel).to_have_text("4 | Quieter, please. | ['a.csv text/csv 1,2']")
+
+
+def test_an_unticked_box_never_arrives_as_its_default():
+    app, seen = App(), []
+
+    @app.action
+    def save(gift=True, wrap: bool = True, note: str = "on", size: int | None = 1):
+        seen.append((gift, wrap, note, size))
+
+    for values in ([], ["1"]):
+        fields = dict.fromkeys(("gift", "wrap", "note", "size"), values)
+        finish(app.actions["save"].run({}, fields, Chat()))
+    assert seen == [(False, False, "", None), (True, True, "1", 1)]

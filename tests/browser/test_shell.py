@@ -6,7 +6,16 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from support.keeping import choose, new_chat, switch, titles, wait_until_saved
+from support.keeping import (
+    choose,
+    new_chat,
+    pick,
+    settings,
+    switch,
+    titles,
+    wait_for_words,
+    wait_until_saved,
+)
 from support.listings import listings
 from support.puppet import FINISHED, STARTED, called, closing, delta, opening, said
 from support.servers import BoothProcess
@@ -25,7 +34,13 @@ def test_renaming_switching_and_searching_keep_the_focus_the_title_and_the_resul
     page = chat.page
     for question in ("Apples", "Pears"):
         start(chat, puppet, question)
+    for abandoned, key in (("Mistake", "Escape"), ("  ", "Enter")):
+        choose(chat, "Apples", "Rename")
+        expect(page.get_by_label("Title")).to_have_value("Apples")
+        page.get_by_label("Title").fill(abandoned)
+        page.keyboard.press(key)
     choose(chat, "Apples", "Rename")
+    expect(page.get_by_label("Title")).to_have_value("Apples")
     expect(page.get_by_label("Title")).to_be_focused()
     page.keyboard.type("Fruit")  # over the selected title
     page.keyboard.press("Enter")
@@ -52,6 +67,15 @@ def test_renaming_switching_and_searching_keep_the_focus_the_title_and_the_resul
     chat.ask("What else?")
     expect(titles(chat)).to_have_text(["Green"])
 
+    choose(chat, "Green", "Rename")
+    page.get_by_label("Title").fill("Green quince")
+    page.go_back()
+    expect(titles(chat)).to_have_text(["Green quince"])
+    choose(chat, "Green", "Delete")
+    chat.button("Undo").click()
+    expect(page).to_have_title("Green quince · Booth")
+    expect(chat.composer).to_be_focused()
+
 
 def test_typing_in_an_edit_box_and_an_approval_survives_a_switch(chat, puppet):
     page = chat.page
@@ -73,6 +97,26 @@ def test_typing_in_an_edit_box_and_an_approval_survives_a_switch(chat, puppet):
     switch(chat, "Pay")
     expect(page.get_by_label("Reason, if you deny")).to_have_value("Too much")
 
+    switch(chat, "Apples").button("Edit").click()
+    page.get_by_label("Edit message").fill("Plums")
+    puppet.run({"type": "STATE_SNAPSHOT", "snapshot": {"n": 1}}, *said("Ripe", "m2"))
+    page.locator(".editor").evaluate("form => { form.requestSubmit(); form.requestSubmit(); }")
+    wait_for_words(chat, "Plums", "Ripe")
+    assert (chat.settled()["outcome"], len(puppet.requests)) == ("success", 3)
+
+    state = page.get_by_label("State as JSON")
+    chat.button("Shared state").click()
+    chat.button("Edit state").click()
+    expect(state).to_be_focused()
+    state.fill("[2]")
+    chat.button("Close").click()
+    expect(state).to_be_hidden()
+    chat.button("Shared state").click()
+    expect(state).to_have_value("[2]")
+    chat.button("Cancel").click()
+    chat.button("Edit state").click()
+    expect(state).to_have_value('{\n  "n": 1\n}')
+
 
 def test_each_refused_file_is_named(chat):
     empty = [{"name": name, "mimeType": "", "buffer": b""} for name in ("one.txt", "two.txt")]
@@ -83,6 +127,24 @@ def test_each_refused_file_is_named(chat):
         expect(chat.alerts).to_contain_text("“one.txt” was not")
         expect(chat.alerts).to_contain_text("“two.txt” was not")
         chat.button("Dismiss").click()
+        expect(chat.composer).to_be_focused()
+    pick(chat, "Attach files", ("one.txt", b""))
+    expect(chat.alerts).to_have_count(1)
+    pick(chat, "Attach files", ("one.txt", b"mended"))
+    expect(chat.alerts).to_have_count(0)
+
+
+def test_files_are_not_sent_to_an_agent_that_takes_text_only(visit, puppet):
+    agents = [{"url": puppet.url}, {"url": f"{puppet.url}/2", "name": "Plain", "dialect": "simple"}]
+    chat = visit(script=settings(agents=agents))
+    pick(chat, "Attach files", ("a.txt", b"a"))
+    expect(chat.button("Remove a.txt")).to_be_visible()
+    chat.page.get_by_label("Agent").select_option(label="Plain")
+    expect(chat.button("Attach files")).to_be_hidden()
+    expect(chat.button("Remove a.txt")).to_be_visible()
+    expect(chat.send("Read this").alerts).to_contain_text("Remove the files")
+    expect(chat.composer).to_have_value("Read this")
+    assert puppet.requests == []
 
 
 def test_on_a_phone_all_can_be_reached(visit, puppet):
@@ -112,6 +174,7 @@ def test_on_a_phone_all_can_be_reached(visit, puppet):
     chat.button("Undo").first.tap()  # which fails if the sidebar covers it
     expect(page).to_have_title("First · Booth")
     expect(chat.button("Undo")).to_have_count(1)
+    expect(chat.transcript).to_be_focused()  # the composer would raise the keyboard
 
 
 def test_a_feature_is_one_new_file(tmp_path, visit):

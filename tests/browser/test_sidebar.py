@@ -72,6 +72,7 @@ def test_a_deletion_can_be_undone_and_later_leaves_nothing(visit, puppet):
     assert [stored(chat)[name] for name in ("records", "words", "drafts")] == [[]] * 3
     chat.page.goto(url)
     expect(chat.alerts).to_contain_text("it was deleted")
+    expect(new_chat(chat).alerts).to_have_count(0)
 
 
 def test_a_run_goes_on_while_another_thread_is_open(chat, puppet):

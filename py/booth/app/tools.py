@@ -3,6 +3,7 @@
 import inspect
 import re
 from collections.abc import Callable, Sequence
+from types import NoneType
 from typing import Annotated, Any, TypeAliasType, Union, get_args, get_origin
 
 import docstring_parser
@@ -95,8 +96,12 @@ class Action(Validated):
             values, kinds = fields.get(name, []), _kinds_of(self.hints.get(name))
             if kinds & {list, set, frozenset, tuple, Sequence}:
                 arguments[name] = values
+            elif isinstance(parameter.default, bool) and name not in self.hints:
+                arguments[name] = bool(values)
             elif not values and bool in kinds:  # a box that is not ticked
                 arguments[name] = False
+            elif not values and is_optional:  # the same, where a tick gives the box's value
+                arguments[name] = None if NoneType in kinds else ""
             elif values and (values[-1] or not is_optional):
                 arguments[name] = values[-1]
         await self.finish(chat, **self.validate(as_json(arguments | bound)))

@@ -30,13 +30,13 @@ def draw(page: Page) -> tuple[Node, ...]:
         state, lambda: listing("state", pretty(state), t("Shared state")), not page.thread.busy
     )
     page.scene.behind |= paced.stale
-    edit = button(t("Edit state"), "toggle", data_key=EDITOR, disabled=is_locked)
+    edit = button(t("Edit state"), "edit-state", disabled=is_locked)
     return h("p", about, class_="hint"), shown, h("div", edit, class_="buttons")
 
 
 def _editor(page: Page, is_locked: bool) -> Box:
     t, text, complaint = page.t, pretty(page.thread.state), page.shell.complaints.get(EDITOR)
-    cancel = button(t("Cancel"), "toggle", data_key=EDITOR, aria_expanded="true")
+    cancel = button(t("Cancel"), "close-state-editor")
     save = h("button", t("Save"), class_="primary", disabled=is_locked)
     return box(
         "form",
@@ -45,7 +45,21 @@ def _editor(page: Page, is_locked: bool) -> Box:
         h("p", complaint, class_="complaint", role="alert") if complaint else None,
         box("div", "buttons", cancel, save, class_="buttons"),
         data_submit="save-state",
+        data_key=EDITOR,
     )
+
+
+@FEATURES.handler("edit-state")
+def open_editor(page: Page, _: Js) -> None:
+    page.update(page.shell.with_opened(EDITOR, True))
+    page.focus(".panel textarea")
+
+
+@FEATURES.handler("close-state-editor")
+def close_editor(page: Page, control: Js) -> None:
+    page.typing.forget(control.closest("form"))
+    page.update(page.shell.with_complaint(EDITOR, None).with_opened(EDITOR, None))
+    page.focus(".panel .buttons button")
 
 
 @FEATURES.handler("save-state")
@@ -55,9 +69,8 @@ def save(page: Page, form: Js) -> None:
     except ValueError as error:
         page.update(page.shell.with_complaint(EDITOR, page.t("This is not JSON: {why}", why=error)))
     else:
-        page.update(page.shell.with_complaint(EDITOR, None).with_opened(EDITOR, None))
+        close_editor(page, form)
         page.act(StateEdited(state))
-        page.focus(".panel .buttons button")
 
 
 FEATURES.panels["state"] = Panel(

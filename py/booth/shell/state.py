@@ -1,6 +1,6 @@
 """All that is on screen besides the thread, as one frozen value with pure updates."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from booth.markup import Node
@@ -72,7 +72,12 @@ class Shell(NamedTuple):
         return self._replace(route=route, menu="", is_sidebar_toggled=toggled)
 
     def for_another_thread(self) -> Shell:
-        return self._replace(opened={}, complaints={}, editing="")
+        return self._replace(opened={}, complaints={}, editing="", typed_command=None)
+
+    def offered_commands(self, names: Iterable[str]) -> list[str]:
+        """Those that begin with what is typed. Enter chooses the first."""
+        typed = self.typed_command
+        return [] if typed is None else sorted(name for name in names if name.startswith(typed))
 
 
 def _with[T](table: Mapping[str, T], key: str, value: T | None) -> Mapping[str, T]:

@@ -153,12 +153,12 @@ def _morph(old: Js, new: Js) -> None:
             if not mine.isEqualNode(theirs):
                 _morph(mine, theirs)
             mine, theirs = next_mine, next_theirs
-        while mine:
+        while mine:  # not `remove` or `append`: a form's field of that name hides the method
             mine, gone = mine.nextSibling, mine
-            gone.remove()
+            old.removeChild(gone)
         while theirs:
             theirs, added = theirs.nextSibling, theirs
-            old.append(added)
+            old.appendChild(added)
 
 
 def _align_keyed(old: Js, new: Js) -> None:
@@ -166,7 +166,7 @@ def _align_keyed(old: Js, new: Js) -> None:
     mine, wanted = [*old.childNodes], _numbered([*map(_mark, new.childNodes)])
     held = dict(zip(_numbered([*map(_mark, mine)]), mine, strict=True))
     for slot in held.keys() - wanted:
-        held.pop(slot).remove()
+        old.removeChild(held.pop(slot))
     cursor = old.firstChild
     for slot in wanted:
         if slot not in held:

@@ -6,6 +6,7 @@ from booth.browser.platform import bridge
 from booth.browser.platform.bridge import Js, later, now
 from booth.browser.platform.forms import key_at, value_of, values_of
 from booth.browser.shell.composer import media_in, message_of
+from booth.browser.shell.navigation import focus_chat
 from booth.browser.shell.page import FEATURES, Page, start
 from booth.browser.shell.transcript_pane import announce
 from booth.chat import actions, forms
@@ -17,12 +18,19 @@ from booth.wire.messages import UserMessage, text_of
 
 NOT_COPIED = Problem("The browser did not allow copying.", "Select the text and copy it by hand.")
 TEXT_ONLY = Problem("This agent takes text only, so nothing was attached.")
+FILES_LEFT = Problem("This agent takes text only.", "Remove the files, or choose another agent.")
 COMPOSER = "#message"
 
 
 @FEATURES.handler("send")
 def send(page: Page, _: Js) -> None:
-    if page.current and (message := page.composer.take()):
+    offered = page.shell.offered_commands(FEATURES.commands)
+    if offered and offered[0] != page.shell.typed_command:
+        _complete_command(page, offered[0])
+    elif page.composer.attachments and page.endpoint and not page.endpoint.dialect.can_attach:
+        page.complain(FILES_LEFT, "files")  # they were attached before this agent was chosen
+    elif page.current and (message := page.composer.take()):
+        page.dismiss("files")
         submit(page, message)
 
 
@@ -46,7 +54,11 @@ def offer_commands(page: Page, field: Js) -> None:
 
 @FEATURES.handler("command")
 def choose_command(page: Page, button: Js) -> None:
-    page.composer.field.value = f"/{button.dataset.key} "
+    _complete_command(page, button.dataset.key)
+
+
+def _complete_command(page: Page, name: str) -> None:
+    page.composer.field.value = f"/{name} "
     page.change(typed_command=None)
     page.focus(COMPOSER)
 
@@ -54,13 +66,13 @@ def choose_command(page: Page, button: Js) -> None:
 @FEATURES.handler("prompt")
 def send_prompt(page: Page, button: Js) -> None:
     page.send(message_of(button.textContent))
-    page.focus(COMPOSER)
+    focus_chat(page)
 
 
 @FEATURES.handler("stop")
 def stop(page: Page, _: Js) -> None:
     page.act(actions.Stopped())
-    page.focus(COMPOSER)
+    focus_chat(page)
 
 
 @FEATURES.handler("retry")
@@ -75,20 +87,20 @@ def regenerate(page: Page, button: Js) -> None:
 
 def _act_and_follow(page: Page, action: actions.Action) -> None:
     page.act(action)
-    _return_to_composer(page)
+    _return_to_end(page)
 
 
-def _return_to_composer(page: Page) -> None:
+def _return_to_end(page: Page) -> None:
     """The button that was pressed is about to go, and would take the focus with it."""
     page.transcript.go_to_end()
-    page.focus(COMPOSER)
+    focus_chat(page)
 
 
 @FEATURES.handler("send-now")
 def send_now(page: Page, _: Js) -> None:
     if page.current and not page.preview:
         page.current.launch()
-        _return_to_composer(page)
+        _return_to_end(page)
 
 
 @FEATURES.handler("withdraw")
@@ -112,7 +124,7 @@ def edit(page: Page, button: Js) -> None:
 def cancel_edit(page: Page, control: Js) -> None:
     page.typing.forget(control.closest("form"))
     page.change(editing="")
-    page.focus(COMPOSER)
+    focus_chat(page)
 
 
 @FEATURES.handler("save-edit")
@@ -120,7 +132,7 @@ def save_edit(page: Page, form: Js) -> None:
     key, text = key_of(key_at(form)), value_of(form, "text")
     entry = page.thread.timeline.entry(key)
     parts = tuple(media_in(entry.fields.get("content"))) if entry else ()
-    if text.strip() or parts:
+    if page.shell.editing == key and (text.strip() or parts):  # a second Enter finds it closed
         cancel_edit(page, form)
         _act_and_follow(page, actions.Edited(key, message_of(text, parts)))
 
@@ -220,9 +232,10 @@ def choose_attachments(page: Page, _: Js) -> None:
 @FEATURES.handler("attach-files")
 async def attach(page: Page, files: list[Js]) -> None:
     if page.endpoint and not page.endpoint.dialect.can_attach:
-        return page.complain(TEXT_ONLY)
+        return page.complain(TEXT_ONLY, "files")
+    page.dismiss("files")
     problems = [await page.composer.attach(file, page.thread) for file in files]
-    page.complain_of_all([*filter(None, problems)])
+    page.complain_of_all([*filter(None, problems)], "files")
     return page.focus(COMPOSER)
 
 

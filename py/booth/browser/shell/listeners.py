@@ -35,10 +35,9 @@ class Listeners:
         listen(js.visualViewport, "resize", _fit_above_keyboard)
 
     async def _follow_address(self) -> None:
-        page = self._page
-        await navigation.go(page, Route.of(js.location.hash), replace=True)
-        if js.matchMedia("(hover: hover)").matches:  # on a phone, the keyboard would come up
-            page.focus("#message")
+        self._save_title()
+        await navigation.go(self._page, Route.of(js.location.hash), replace=True)
+        navigation.focus_chat(self._page)
 
     def _on_click(self, event: Js) -> None:
         page, target = self._page, event.target
@@ -96,12 +95,15 @@ class Listeners:
     def _escape(self, target: Js) -> None:
         page, shell = self._page, self._page.shell
         if shell.menu or shell.renaming:
+            if form := js.document.querySelector(".thread form"):
+                page.typing.forget(form)
             page.change(menu="", renaming="")
             page.focus(keyed("menu", shell.menu or shell.renaming))
         elif target.closest(".editor"):
             page.handle("cancel-edit", target)
         elif shell.typed_command is not None:
             page.change(typed_command=None)
+            page.focus("#message")
         elif shell.is_sidebar_toggled and is_narrow():
             page.handle("sidebar", target)
         elif panel := target.closest("#panel"):

@@ -55,6 +55,7 @@ async def go(page: Page, route: Route, replace: bool = False) -> None:
         page.show(page.current, replace, subpage)
         start(FEATURES.pages[subpage].on_open(page))
         return
+    page.dismiss("problem")  # it is about the conversation that is being left
     address = js.location.hash
     try:
         loaded = await page.threads.load(route.thread, route.page) if route.thread else None
@@ -64,6 +65,11 @@ async def go(page: Page, route: Route, replace: bool = False) -> None:
         return
     if js.location.hash == address:  # or the person has gone elsewhere meanwhile
         page.show(loaded or page.threads.create(route.page, page.site_agent), replace)
+
+
+def focus_chat(page: Page) -> None:
+    """For when the focused control goes. On a phone, the composer would raise the keyboard."""
+    page.focus("#message" if js.matchMedia("(hover: hover)").matches else "#scroller")
 
 
 def _resolve(page: Page, route: Route) -> tuple[Route, str]:

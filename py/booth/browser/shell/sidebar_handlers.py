@@ -9,6 +9,7 @@ from booth.browser.shell import navigation
 from booth.browser.shell.page import FEATURES, Page
 from booth.browser.shell.thread_list import ThreadList
 from booth.chat.problems import Problem
+from booth.shell.registry import Work
 from booth.shell.routes import Route
 from booth.storage import exports
 from booth.storage.archive import Unreadable
@@ -43,6 +44,7 @@ def toggle_panel(page: Page, pressed: Js) -> None:
 @FEATURES.handler("dismiss")
 def dismiss(page: Page, pressed: Js) -> None:
     page.dismiss(pressed.dataset.key)
+    navigation.focus_chat(page)
 
 
 @FEATURES.handler("search")
@@ -75,16 +77,16 @@ def rename(page: Page, pressed: Js) -> None:
 
 
 @FEATURES.handler("save-title")
-async def save_title(page: Page, form: Js) -> None:
+def save_title(page: Page, form: Js) -> Work:
     """On Enter, and when the person goes elsewhere."""
     name, title = key_at(form), value_of(form, "title")
     if page.shell.renaming != name:  # Escape was pressed
-        return
+        return None
+    page.typing.forget(form.closest("form"))
     page.change(renaming="")
     if form.closest("form").contains(js.document.activeElement):
         page.focus(keyed("menu", name))
-    if page.threads:
-        await page.threads.rename(name, title)
+    return page.threads.rename(name, title) if page.threads else None
 
 
 @FEATURES.handler("delete")
@@ -97,7 +99,14 @@ async def delete(page: Page, pressed: Js) -> None:
     toast = notice("toast", t("Deleted “{title}”.", title=summary.title or t("Untitled")), "", undo)
     page.notify(key, toast)
     page.focus(keyed("undo-delete", summary.id))
-    later(UNDO_SECONDS, lambda: page.dismiss(key) if page.shell.notices.get(key) is toast else None)
+
+    def expire() -> None:
+        if page.shell.notices.get(key) is toast:
+            if js.document.activeElement.matches(keyed("undo-delete", summary.id)):
+                navigation.focus_chat(page)
+            page.dismiss(key)
+
+    later(UNDO_SECONDS, expire)
     await page.threads.delete(summary)
 
 
@@ -106,6 +115,7 @@ async def undo_delete(page: Page, pressed: Js) -> None:
     page.dismiss(f"deleted {pressed.dataset.key}")
     if page.threads and (summary := await page.threads.undo_delete(pressed.dataset.key)):
         await navigation.go(page, Route(summary.line, summary.id))
+    navigation.focus_chat(page)
 
 
 @FEATURES.handler("export-json")
@@ -134,6 +144,7 @@ def choose_imports(page: Page, _: Js) -> None:
 
 @FEATURES.handler("import-files")
 async def import_files(page: Page, files: list[Js]) -> None:
+    page.dismiss("files")
     last, refused = None, []
     for file in files if page.threads else ():
         try:
@@ -143,7 +154,7 @@ async def import_files(page: Page, files: list[Js]) -> None:
         else:
             assert page.threads
             last = page.threads.bring_in(thread, title, page.line, page.site_agent)
-    page.complain_of_all(refused)
+    page.complain_of_all(refused, "files")
     if last:
         page.show(last)
 

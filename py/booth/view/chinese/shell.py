@@ -85,6 +85,8 @@ CHINESE = {
     "The first {n} are shown. The CSV has them all.": "这里只显示前 {n} 行，CSV 包含全部数据。",
     "The rest is in the transcript.": "其余内容请查看对话。",
     "There is a mistake in {file}.": "{file} 中有错误。",
+    "This agent takes text only.": "这个智能体只接受文字。",
+    "Remove the files, or choose another agent.": "请移除附件，或换一个智能体。",
     "This agent takes text only, so nothing was attached.": "这个智能体只接受文字，因此没有添加附件。",
     "This is not JSON: {why}": "这不是有效的 JSON：{why}",
     "This link would send your messages to the agent below. Go on only if you trust it.": "这个链接会把你的消息发给下面的智能体。请只在信任它时继续。",

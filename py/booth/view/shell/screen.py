@@ -154,12 +154,10 @@ def _above_composer(screen: Screen, t: Words) -> Iterator[Node]:
 
 
 def _commands(screen: Screen, t: Words) -> Box | None:
-    if (typed := screen.shell.typed_command) is None:
-        return None
+    hints = {name: h("span", label, class_="hint") for name, label, _ in screen.commands}
     offered = [
-        button((h("b", f"/{name}"), h("span", label, class_="hint")), "command", data_key=name)
-        for name, label, _ in screen.commands
-        if name.startswith(typed)
+        button((h("b", f"/{name}"), hints[name]), "command", data_key=name)
+        for name in screen.shell.offered_commands(hints)
     ]
     menu = {"class_": "menu commands", "role": "group", "aria_label": t("Commands")}
     return box("div", "commands", *offered, **menu) if offered else None
