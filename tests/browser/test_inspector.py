@@ -122,7 +122,15 @@ def test_a_capture_plays_without_acting_or_touching_the_thread(chat, puppet):
     drop(chat, "huge.sse", "data: {}\n\n", 64 * 2**20)
     expect(chat.alerts).to_contain_text("larger than 64 MB")
 
-    asking = sse(STARTED, *said("Theirs."), *called("refund", {}), FINISHED).decode()
+    # A call with no result may be for one of the page's own tools, so it is no approval.
+    drop(chat, "tool.sse", sse(STARTED, *called("add_item", {}), FINISHED).decode())
+    expect(page.locator(".travel")).to_contain_text("tool.sse · Event 5 of 5")
+    expect(chat.transcript).to_contain_text("add_item")
+    expect(chat.button("Allow")).to_have_count(0)
+
+    asked = [{"id": "i", "reason": "tool_call", "toolCallId": "c"}]
+    paused = FINISHED | {"outcome": {"type": "interrupt", "interrupts": asked}}
+    asking = sse(STARTED, *said("Theirs."), *called("refund", {}), paused).decode()
     drop(chat, "CAPTURE.SSE", "\ufeff" + asking.replace("\n", "\r\n"))
     expect(chat.transcript).to_contain_text("Theirs.")
     expect(page.locator(".travel")).to_contain_text("CAPTURE.SSE · Event 8 of 8")
