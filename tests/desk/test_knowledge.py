@@ -61,6 +61,7 @@ def only_the_samples_stay(visitor, samples):
         ("退款要多久", "5 个工作日"),
         ("请问几天内可以退货？", "30 天"),
         ("我想开发票", "电子发票"),
+        ("能给我开张票吗", "电子发票"),  # it shares characters, but no pair
         ("保修多久", "12 个月"),
         ("你们的工作时间", "周一至周五"),
         ("What is the capital of France?", None),

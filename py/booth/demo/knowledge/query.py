@@ -11,7 +11,7 @@ from booth.demo.knowledge.indexer import HAN, normalise, pairs
 
 MAX_TOKENS = 96  # words and Chinese characters; the rest of a question is not read
 SYNONYM = 0.8  # what a synonym counts for, against the word itself
-EVERYDAY = 0.4  # what an everyday word counts for
+EVERYDAY = 0.25  # what an everyday word counts for
 
 _STOP_WORDS = frozenset(
     """a about after also am an and any anyone anything are as at be been before being but by can
@@ -55,6 +55,8 @@ class Term(NamedTuple):
 class Query(NamedTuple):
     terms: list[Term]
     sizes: dict[int, float]  # of the tokens that matter, by position: a word is two characters
+    characters: dict[int, str]  # those tokens that are Chinese
+    names: set[int]  # those that have a capital letter, though not at the start
 
     def coverage(self, weights: Mapping[str, float]) -> dict[int, float]:
         """For each position, the most that one of these expressions gives it."""
@@ -68,6 +70,7 @@ class Query(NamedTuple):
 
 def parse_query(question: str) -> Query:
     text = normalise(question).lower()
+    capitals = {word.lower() for word in _TOKEN.findall(question)[1:] if word[0].isupper()}
     found = list(_TOKEN.finditer(text))[:MAX_TOKENS]
     tokens = [each[0] for each in found]
     stopped, everyday = (
@@ -84,17 +87,19 @@ def parse_query(question: str) -> Query:
     for n, token in enumerate(tokens):
         if not _is_han(token):
             if n in sizes:
-                terms.append(Term(_phrase(token), {n: sizes[n]}))
+                terms.append(Term(phrase_of(token), {n: sizes[n]}))
         elif list(sizes) == [n]:  # a word of one character, such as 茶
-            terms.append(Term(_phrase(token), {n: sizes[n]}))
+            terms.append(Term(phrase_of(token), {n: sizes[n]}))
         elif {n, n + 1} <= kept and (n in sizes or n + 1 in sizes):
             pair = text[found[n].start() : found[n + 1].end()]
             if len(pair) == 2 and _is_han(pair[1]):
-                terms.append(Term(_phrase(pair), {at: sizes.get(at, 0) for at in (n, n + 1)}))
-    return Query(terms, sizes)
+                terms.append(Term(phrase_of(pair), {at: sizes.get(at, 0) for at in (n, n + 1)}))
+    names = {n for n in sizes if tokens[n] in capitals and not question.isupper()}
+    characters = {n: tokens[n] for n in sizes if _is_han(tokens[n])}
+    return Query(terms, sizes, characters, names)
 
 
-def _phrase(words: str) -> str:
+def phrase_of(words: str) -> str:
     """In the index, each Chinese character starts a pair."""
     if not _is_han(words):
         return f'"{words}"'
@@ -131,7 +136,7 @@ def _thesaurus() -> dict[str, list[tuple[tuple[str, ...], str]]]:
     entries = defaultdict(list)
     for line in Path(__file__).with_name("synonyms.txt").read_text("utf-8").splitlines():
         if line and not line.startswith("#"):
-            expression = " OR ".join(map(_phrase, re.split(", | > ", line)))
+            expression = " OR ".join(map(phrase_of, re.split(", | > ", line)))
             for phrase in line.partition(" > ")[0].split(", "):
                 stems = _stems(_TOKEN.findall(phrase))
                 entries[stems[0]].append((stems, expression))

@@ -14,6 +14,7 @@ from booth.demo.knowledge.indexer import split_heading
 
 MAX_PASSAGES = 20_000  # all of their vectors are held in memory
 START_SECONDS = 20  # how long the server's start waits for missing vectors
+_WHOLE = 0.65  # the share of a passage with a heading in the vector of each of its parts
 _PENDING = """
 SELECT row FROM (SELECT rowid AS row FROM passages ORDER BY rowid LIMIT ?)
 WHERE NOT EXISTS (SELECT 1 FROM vectors WHERE passage = row AND model = ?)"""
@@ -63,7 +64,7 @@ class VectorIndex:
                         return
                     query = "SELECT text FROM passages WHERE rowid = ?"
                     for (text,) in db.execute(query, (row,)).fetchall():  # none if it was deleted
-                        data = self._encoder.encode(_views(text)).tobytes()
+                        data = _embed(self._encoder, text).tobytes()
                         with db:
                             db.execute(_STORE, (self._encoder.id, data, row, text))
         except Exception:
@@ -93,8 +94,13 @@ class VectorIndex:
         )
 
 
-def _views(passage: str) -> list[str]:
-    """A question may be like the heading, like the heading with its text, or like one sentence."""
+def _embed(encoder: Encoder, passage: str) -> Vectors:
+    """A question may be like the heading, or like one sentence. Each is blended with the whole,
+    since alone a short one is like any question of its form: "Can I ...?"."""
     heading, body = split_heading(passage)
-    texts = [heading.rpartition("\n")[2], passage] if heading else []
-    return [text.strip("#* \n") for text in texts + (_SENTENCE.findall(body) or [body])]
+    texts = [passage, heading.rpartition("\n")[2]] if heading else []
+    texts += _SENTENCE.findall(body) or [body]
+    vectors = encoder.encode([text.strip("#* \n") for text in texts])
+    if heading:
+        vectors += _WHOLE * (vectors[0] - vectors)
+    return vectors
