@@ -12,6 +12,11 @@ transfer me to an operator | I don't want to talk to a bot | customer service | 
 This isn't working, let me talk to somebody | can a human look at this? | is there a real person
 I don’t need a refund, I want a human | why can't I speak to a person | I want to make a complaint
 I want to talk to someone about order A-1024 | connect me with support
+can you transfer me | I'd rather deal with a human | I need human help | Can I get a callback
+I don't understand let me talk to a human | If possible I'd like to speak to a person
+my order didn't arrive and I need to speak to someone | hand me off to a human
+我已经等很久了快转人工 | 我不想等了转人工 | 别废话转人工 | 特别着急请转人工 | 麻烦帮我找下人工
+人工人工人工 | 轉人工 | 我要投诉商家
 转人工 | 人工 | 人工客服 | 我要找真人 | 帮我转接一下客服 | 叫你们经理来 | 有没有真人 | 来个活人
 我想和客服聊聊 | 我不想跟机器人说话 | 能不能转人工 | 我要投诉 | 不要机器人，转人工
 请让工作人员联系我 | 订单A-1024不对，给我换人工 | 客服在吗 | 我要跟人说话 | 找个人来处理
@@ -24,6 +29,8 @@ Can I return it without having to speak to a person? | Is the lamp safe for huma
 The agent said it would ship today | I need a two person tent | I'll talk to someone at my bank
 Do I have to speak to an agent to get a refund? | What are your customer service hours?
 I want a human-sized mirror | Can someone else collect my parcel?
+I don't think I need to talk to a human | 不用帮我转人工 | 别再给我转接人工了 | 如果不行我再转人工
+我要给领导买礼物 | 要人工安装吗
 什么是人工智能 | 不用转人工 | 别给我转人工 | 人工客服几点上班 | 维修要人工费吗 | 你是真人吗
 我昨天联系过客服了 | 客服说今天发货 | 这是人工合成的吗 | 我不是要投诉，只是问问 | 真人试穿图有吗
 不需要人工客服 | 我要先和我们经理商量 | 怎么避免被投诉 | 客服的工作时间是几点

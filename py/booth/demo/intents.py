@@ -22,26 +22,28 @@ _END = r"(?: (?:please|pls|now|right now|asap|here|instead|thanks))*$"
 _STAFF_ZH = (
     "(?:(?:在线)?(?:人工|真人)(?:客服|服务|坐席)?+|活人|客服(?:人员)?+"
     "|工作人员|专员|经理|主管|领导|负责人)"
-    "(?!智能|费|成本|合成|审核|翻译|电话|热线|邮箱|的|说的)"
+    "(?!智能|费|成本|合成|审核|安装|翻译|电话|热线|邮箱|的|说的)"
 )
 _ASKS_FOR_PERSON = _any_of(
-    rf"\b(?:talk|speak|chat)(?: directly)? (?:to|with) {_SOMEONE}",
+    rf"\b(?:talk|speak|chat|deal)(?: directly)? (?:to|with) {_SOMEONE}",
     rf"\b(?:connect|transfer|put|pass|hand|switch|escalate|forward)(?: me| this| it| us)?"
-    rf"(?: through| over| on)? (?:to|with) {_SOMEONE}",
+    rf"(?: through| over| on| off)? (?:to|with) {_SOMEONE}",
     rf"\b(?:want|need|like|prefer|get|get me|give me|reach|contact|call|help from) {_STAFF}"
-    rf"(?:{_END}| (?:to (?:help|talk|speak|look|call|handle)|on the line|about|for this))",
+    rf"(?:{_END}| (?:to (?:help|talk|speak|look|call|handle|sort|fix)|on the line"
+    r"|about|for this|help\b|not\b))",
     rf"\b(?:can|could|have|let|get|ask) {_SOMEONE} (?:please |to )?"
     r"(?:call|phone|ring|contact|take over|get back to)\b",
+    r"\bget someone to help\b|\b(?:get|want|like|request) a call ?back\b",
     rf"\b(?:can|could|let) {_STAFF} (?:please )?(?:help|look|handle)\b",
     rf"\b{_SOMEONE} (?:there )?(?:I can|I could|to) (?:talk|speak|chat) (?:to|with)\b",
-    rf"\b(?:is there|any) {_STAFF}(?: there| available| around)?$",
+    rf"\b(?:is there|any) {_STAFF}(?: t?here| available| around)?$",
     rf"^(?:please |just )?{_STAFF}{_END}",
-    r"\bescalate(?: this| it| my \w+)?" + _END,
-    r"\b(?:make|file|lodge) a complaint\b",
-    "(?:转|接|找|要|叫|换|请|让|来|联系|呼叫)(?:接|到|给|成|一下|一?[个位]|你们的?)*" + _STAFF_ZH,
+    r"\b(?:escalate(?: this| it| my \w+)?|transfer me)" + _END,
+    r"\b(?:make|file|lodge) a complaint\b|\b(?:want|like) to complain\b",
+    "(?:[转轉][接给]?|[接找要叫换请让来]|联系|呼叫)(?:到|成|一?[下个位]|你们的?)*" + _STAFF_ZH,
     f"[跟和与同](?:你们的?)?(?:{_STAFF_ZH}|人)(?:直接)?(?:说|聊|谈|讲|沟通|对话|通话)",
-    f"^(?:有没有|有)?{_STAFF_ZH}(?:在吗|在不在|在哪里?|[吗呢啊呀])*$",
-    "^(?:转接?|找个人|来个人)$|(?:[要想]|^)投诉(?:你们|$)",
+    f"^(?:有没有|有)?(?:{_STAFF_ZH})+(?:在吗|在不在|在哪里?|[吗呢啊呀])*$",
+    "^(?:转接?|找个人|来个人)$|[要想]投诉|^投诉(?:你们|$)",
     "[让叫找]个?人(?:给我回|联系我|来处理)",
 )
 _REJECTS_BOT = _any_of(
@@ -50,11 +52,14 @@ _REJECTS_BOT = _any_of(
     "不[想要](?:再)?[跟和]?机器人",
 )
 # Before a request, in its clause: it is declined, supposed, someone else's, or in the past.
+# "I don't understand let me talk to a human" is meant: what is denied there is another verb.
 _NOT_MEANT = _any_of(
-    r"(?<!why )\b(?:don't|dont|do not|no need|not need|never|without|rather not|didn't|won't"
-    r"|if|whether|(?:do|will|would) I (?:have|need)|did I|I did|I'll|I will|told me to"
-    r"|what (?:time|hours|days))\b",
-    "(?<!能)(?<!要)不(?:用|要|想|需|必|是|$)|别|无需|没必要|如果|是否需|昨天|刚才|上次|之前|已经",
+    r"(?<!why )\b(?:don't|dont|do not|no need|not need|never|without|rather not|didn't|won't)"
+    r"(?: (?:think|I|you|really|even|want|wanna|wish|need|have|having|ask|asked|like|to|for))* ?$",
+    r"\b(?:if(?! possible)|whether|(?:do|will|would) I (?:have|need)|did I|I did|I'll|I will"
+    r"|told me to|what (?:time|hours|days))\b",
+    "(?:(?<![能要])不[用要想需必是]?|(?<!特)别|无需|没必要|昨天|刚才|上次|之前|已经)"
+    "[再给帮我你们要去想让就急着]*$|如果|是否需",
 )
 # After it: the message is a question about the service, or a report.
 _ONLY_ABOUT = _any_of("^过|^说(?!话)|几点|时间|上班|收费|要钱", r"^ ?(?:on|at) (?:the )?weekend")
