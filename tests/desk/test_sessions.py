@@ -1,3 +1,4 @@
+import json
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -10,6 +11,8 @@ from booth.demo.desk import Desk, line
 from desk.harness import Visitor, answer, reply, said, serve_desk, user
 
 SECRET = "the-visitor-of-the-fixture"
+FIRST_EXCHANGE = """
+SELECT question FROM turns WHERE id = 1 UNION ALL SELECT message FROM replies WHERE turn = 1"""
 
 
 def questions(visitor):
@@ -129,6 +132,10 @@ def test_format_1_is_migrated_whole(tmp_path):
     assert [rows(tmp_path / name, "PRAGMA user_version") for name in kept] == [[(2,)]] * 2
     with serve_desk(tmp_path) as url, Visitor(url, SECRET) as visitor:
         assert questions(visitor) == ["订单A-1024到哪了", "Open a ticket"]
+        first = [json.loads(each) for (each,) in rows(tmp_path / "desk.db", FIRST_EXCHANGE)]
+        regenerated = visitor.run([*first, user("Open a ticket")])
+        allowed = visitor.run([], resume=answer(regenerated, approved=True))
+        assert said(allowed) == "Ticket **T-0001** is already open for this request."
         assert "Mechanical keyboard" in said(visitor.ask("Refund it", sessionId="thread"))
         assert "90 degrees" in visitor.query("乌龙")["answer"]
         assert "12 months" in visitor.query("is it guaranteed?")["answer"]

@@ -3,7 +3,7 @@
 import asyncio
 import sqlite3
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import UTC, datetime
@@ -16,18 +16,16 @@ from booth.server import SetupError
 LOCK_SECONDS = 5  # how long work waits for a lock that another process holds
 
 type Work[**P, T] = Callable[Concatenate[sqlite3.Connection, P], T]
-type Functions = Mapping[str, Callable[..., str]]
+type Migration = str | Work[[], None]  # an SQL script, or a function
 
 
 class Database:
     """Each piece of work is one transaction. Reads have their own thread, so that they go on
     while writes wait for a lock."""
 
-    def __init__(
-        self, path: Path, migrations: Sequence[str], functions: Functions | None = None
-    ) -> None:
+    def __init__(self, path: Path, migrations: Sequence[Migration]) -> None:
         self.path = path.resolve()
-        _prepare(path, migrations, functions or {})
+        _prepare(path, migrations)
         self._reader, self._writer = _Worker(path, "BEGIN"), _Worker(path, "BEGIN IMMEDIATE")
 
     async def read[**P, T](self, work: Work[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
@@ -73,7 +71,7 @@ class _Worker:
         self._db.close()
 
 
-def _prepare(path: Path, migrations: Sequence[str], functions: Functions) -> None:
+def _prepare(path: Path, migrations: Sequence[Migration]) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         db = sqlite3.connect(path, timeout=60)  # another worker may be migrating it
@@ -84,15 +82,14 @@ def _prepare(path: Path, migrations: Sequence[str], functions: Functions) -> Non
         ) from None
     try:
         with closing(db):
-            for name, function in functions.items():
-                db.create_function(name, -1, function)
+            db.row_factory = sqlite3.Row
             _migrate(db, migrations)
     except sqlite3.DatabaseError as error:
         raise SetupError(f"Cannot use {path}: {error}") from None
 
 
-def _migrate(db: sqlite3.Connection, migrations: Sequence[str]) -> None:
-    """All of the scripts that the file lacks, or none."""
+def _migrate(db: sqlite3.Connection, migrations: Sequence[Migration]) -> None:
+    """All of the steps that the file lacks, or none."""
     (found,) = db.execute("PRAGMA user_version").fetchone()
     if found > len(migrations):
         raise sqlite3.DatabaseError(
@@ -104,8 +101,12 @@ def _migrate(db: sqlite3.Connection, migrations: Sequence[str]) -> None:
         db.autocommit = True  # or `executescript` would commit the transaction that it is in
         db.execute("BEGIN IMMEDIATE")
         (found,) = db.execute("PRAGMA user_version").fetchone()  # again, now under the lock
-        for number, script in enumerate(migrations[found:], found + 1):
-            db.executescript(f"{script} PRAGMA user_version = {number}")
+        for number, step in enumerate(migrations[found:], found + 1):
+            if isinstance(step, str):
+                db.executescript(step)
+            else:
+                step(db)
+            db.execute(f"PRAGMA user_version = {number}")
         db.execute("COMMIT")
 
 

@@ -10,7 +10,7 @@ from booth.demo.desk.sessions import Session, Turn
 from booth.demo.desk.tools import TOOLS
 from booth.demo.language import say
 from booth.server.agents.models import RunFailure
-from booth.wire.messages import Message, RunInput, ToolMessage, text_of
+from booth.wire.messages import Message, RunInput, ToolMessage, UserMessage, text_of
 
 
 class Accepted(NamedTuple):
@@ -44,10 +44,8 @@ def accept(db: Connection, session: Session, request: RunInput, appends: bool) -
 
     if branches.has_link(asked["content"]):
         raise RunFailure("The desk takes attached files, not links to them.", "attachment")
-    if appends and (at := sessions.newest(turns)):
-        # The simple dialect has no other way to say Retry.
-        is_retry = not at.finished and at.text == text_of(asked["content"])
-        at = at.parent if is_retry else at
+    if appends:
+        at, asked = _place_at_end(sessions.newest(turns), asked)
     shown = history.results_of(messages)
     unheard = [
         result
@@ -56,6 +54,14 @@ def accept(db: Connection, session: Session, request: RunInput, appends: bool) -
     ]
     parent = branches.adopt(db, session, at, unknown)
     return Accepted(sessions.add_turn(db, session, parent, asked), dismissed=tuple(unheard))
+
+
+def _place_at_end(last: Turn | None, asked: UserMessage) -> tuple[Turn | None, UserMessage]:
+    """The parent turn, and the question. The simple dialect says Retry by repeating a message,
+    which it may do after a finished answer too, if the page did not hear the end."""
+    if not last or last.text != text_of(asked["content"]):
+        return last, asked
+    return last if last.finished else last.parent, {**asked, "id": last.question["id"]}
 
 
 def _take_page_results(db: Connection, turn: Turn, messages: list[Message]) -> bool:

@@ -1,4 +1,10 @@
-"""The tables of desk.db. Each script takes the file from one format to the next."""
+"""The tables of desk.db. Each step takes the file from one format to the next."""
+
+import re
+from sqlite3 import Connection
+
+from booth.demo.desk import history, sessions, tickets
+from booth.demo.desk.sessions import Session
 
 _FORMAT_1 = """
 CREATE TABLE turns (
@@ -75,4 +81,23 @@ UPDATE tickets SET origin = 'handoff ' || json_extract(origin, '$[0]') WHERE id 
 );
 """
 
-MIGRATIONS = (_FORMAT_1, _FORMAT_2)
+
+def _to_format_2(db: Connection) -> None:
+    """Also gives an approved ticket its origin. Of several for one request, the first gets it."""
+    db.executescript(_FORMAT_2)
+    with_tickets = """
+    SELECT DISTINCT visitor, line, session FROM turns JOIN replies ON turns.id = turn
+    WHERE instr(message, 'open_ticket')"""
+    for session in map(Session._make, db.execute(with_tickets).fetchall()):
+        for turn in sessions.load(db, session).values():
+            names = history.tool_names(turn)
+            for call, result in history.results_of(turn.replies).items():
+                number = re.match(r'{"ticketId": ?"T-(\d+)"', str(result["content"]))
+                if number and names.get(call) == "open_ticket":
+                    db.execute(
+                        "UPDATE OR IGNORE tickets SET origin = ? WHERE id = ? AND visitor = ?",
+                        (tickets.origin_of(session, turn, call), number[1], session.visitor),
+                    )
+
+
+MIGRATIONS = (_FORMAT_1, _to_format_2)

@@ -10,10 +10,8 @@ from booth.demo.desk import history, sessions
 from booth.demo.desk.sessions import Session, Turn
 
 
-def open_for_call(
-    db: Connection, session: Session, turn: Turn, call: str, subject: str, details: str
-) -> dict[str, Any]:
-    """The origin is what the customer wrote up to here, so each attempt to answer shares it.
+def origin_of(session: Session, turn: Turn, call: str) -> str:
+    """What the customer wrote up to here, so each attempt to answer shares it.
 
     One answer may ask for several tickets. They are told apart by their order.
     """
@@ -26,9 +24,16 @@ def open_for_call(
     ]
     asked = list(dict.fromkeys(each["function"]["arguments"] for each in calls))
     position = {each["id"]: asked.index(each["function"]["arguments"]) for each in calls}[call]
-    request = [session, [each.text for each in sessions.path_to(turn)], position]
-    origin = "request " + hashlib.sha256(json.dumps(request).encode()).hexdigest()
-    ticket = _open(db, session.visitor, origin, subject, details)
+    # A question that was sent again has the same id: see `requests._place_at_end`.
+    wrote = {(each.question["id"], each.text): each.text for each in sessions.path_to(turn)}
+    request = json.dumps([session, list(wrote.values()), position])
+    return "request " + hashlib.sha256(request.encode()).hexdigest()
+
+
+def open_for_call(
+    db: Connection, session: Session, turn: Turn, call: str, subject: str, details: str
+) -> dict[str, Any]:
+    ticket = _open(db, session.visitor, origin_of(session, turn, call), subject, details)
     # In the same transaction, so that after a Stop the model still learns of the ticket.
     sessions.save(db, turn, [history.tool_result(call, json.dumps(ticket, ensure_ascii=False))])
     return ticket

@@ -24,7 +24,7 @@ EMBED_SECONDS = 20  # how long an upload waits for its vectors; the rest are mad
 
 class Knowledge:
     def __init__(self, data: Path, embeddings: str | None = None) -> None:
-        self._database = Database(data / "knowledge.db", schema.MIGRATIONS, schema.FUNCTIONS)
+        self._database = Database(data / "knowledge.db", schema.MIGRATIONS)
         self._writing = asyncio.Lock()  # one indexer at a time, which bounds memory too
         self._vectors = None
         if embeddings:

@@ -1,4 +1,6 @@
-"""The tables of knowledge.db. Each script takes the file from one format to the next."""
+"""The tables of knowledge.db. Each step takes the file from one format to the next."""
+
+from sqlite3 import Connection
 
 from booth.demo.knowledge.indexer import columns
 
@@ -32,5 +34,10 @@ CREATE TABLE vectors (
 );
 """
 
-MIGRATIONS = (_FORMAT_1, _FORMAT_2)
-FUNCTIONS = {"column_of": lambda text, number: columns(text)[number]}
+
+def _to_format_2(db: Connection) -> None:
+    db.create_function("column_of", 2, lambda text, number: columns(text)[number])
+    db.executescript(_FORMAT_2)
+
+
+MIGRATIONS = (_FORMAT_1, _to_format_2)
