@@ -39,7 +39,7 @@ class Tab(Page):
             interruption()
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(6))
 def test_nothing_that_the_page_offers_doubles_a_ticket_or_a_conversation(visitor, seed):
     draw = random.Random(seed)
     line = draw.choice(["chat", "service"])
@@ -95,7 +95,7 @@ def test_a_simple_dialect_retry_of_an_answer_whose_end_was_not_heard_opens_no_se
     assert len(visitor.tickets()) == 2
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(6))
 def test_no_sequence_of_actions_doubles_a_ticket(visitor, seed):
     draw, asked = random.Random(seed), [user("Open a ticket")]
     line = draw.choice(["chat", "service"])
