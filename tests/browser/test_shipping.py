@@ -99,6 +99,12 @@ def test_a_clean_install_serves_and_builds(wheel, tmp_path, visit, puppet):
         script = re.search(r"assets/loader[\w.]+", chat.page.content())[0]
         plain = httpx.get(f"{server.url}/{script}", headers={"Accept-Encoding": "identity"})
         assert "handOver" in plain.text and "Content-Encoding" not in plain.headers
+        # And this one only as .zst, which Safari before 26 does not take.
+        binary = re.search(r"assets/python[\w.]+wasm", chat.page.content())[0]
+        packed = httpx.get(
+            f"{server.url}/{binary}", headers={"Accept-Encoding": "gzip"}, timeout=60
+        )
+        assert packed.headers["Content-Encoding"] == "gzip" and packed.content.startswith(b"\0asm")
     options = "--agent", puppet.url, "--package", "humanize"
     run(booth, "build", "public/chat", *options, cwd=tmp_path, env=alone)
     with file_host(tmp_path / "public") as host:

@@ -1,7 +1,6 @@
 """Serves the built site, and the files that are read anew for each visit."""
 
 import asyncio
-import gzip
 import hashlib
 import json
 import mimetypes
@@ -18,6 +17,7 @@ from booth.server.errors import SetupError, refusal
 from booth.settings import Settings, SettingsError, parse_settings
 from booth.site import BuildError, ensure_site
 from booth.site.extras import site_extras
+from booth.site.unpacking import gzipped, unpacked
 
 EXTRAS = ("settings.json", "app.py", "packages.zip")
 ENCODINGS = {"br": ".br", "zstd": ".zst", "gzip": ".gz"}
@@ -122,20 +122,31 @@ class Page:
                     self._folder = await asyncio.to_thread(ensure_site)
             except BuildError as error:
                 return PlainTextResponse(f"The site could not be built.\n\n{error}", 500)
-        path, gzipped = self._folder / name, self._folder / f"{name}.gz"
-        if not (FILE_NAME.fullmatch(name) and (path.is_file() or gzipped.is_file())):
+        path = self._folder / name
+        if not FILE_NAME.fullmatch(name):
             raise refusal(404, "This site has no such file.")
         headers = {"content-type": _media_type(name), "vary": "Accept-Encoding"}
-        for encoding in _accepted_encodings(request):
+        accepted = _accepted_encodings(request)
+        for encoding in accepted:
             if (packed := path.with_name(path.name + ENCODINGS[encoding])).is_file():
                 path, headers["content-encoding"] = packed, encoding
                 break
-        if not path.is_file():  # a wheel has only the compressed copies of an asset
-            body = await asyncio.to_thread(lambda: gzip.decompress(gzipped.read_bytes()))
-            return Response(body, headers={**headers, "cache-control": IMMUTABLE})
+        if not path.is_file():
+            return await _from_other_copy(path, "gzip" in accepted, headers)
         if name.startswith("assets/"):
             return _LargeFile(path, headers={**headers, "cache-control": IMMUTABLE})
         return _revalidated(request, path.read_bytes(), headers)
+
+
+async def _from_other_copy(path: Path, may_gzip: bool, headers: dict[str, str]) -> Response:
+    """A wheel has only one compressed copy of an asset."""
+    asset = path.with_name(path.name.removesuffix(".gz"))
+    if not any(Path(f"{asset}{suffix}").is_file() for suffix in (".gz", ".zst")):
+        raise refusal(404, "This site has no such file.")
+    if may_gzip and asset == path:
+        headers["content-encoding"] = "gzip"
+    body = await asyncio.to_thread(gzipped if may_gzip or asset != path else unpacked, asset)
+    return Response(body, headers={**headers, "cache-control": IMMUTABLE})
 
 
 def _redirect_to(route: str) -> Callable[[Request], Response]:

@@ -1,13 +1,13 @@
 """Writes the site into a folder of the user's, for a file host."""
 
 import ast
-import gzip
 from collections.abc import Mapping
 from pathlib import Path
 
 from booth.site import BuildError, ensure_site
 from booth.site.cache import digest
 from booth.site.packages import PAGE_PYTHON
+from booth.site.unpacking import gzipped, unpacked
 
 # What the last export wrote, a line "DIGEST NAME" a file: only those may be replaced or removed.
 RECEIPT = ".booth-files"
@@ -36,12 +36,12 @@ def _check_syntax(app: bytes) -> None:
 def _read(site: Path) -> dict[str, bytes]:
     built = sorted(filter(Path.is_file, site.rglob("*")))
     files = {file.relative_to(site).as_posix(): file.read_bytes() for file in built}
-    # A wheel carries only the compressed copies of an asset.
-    return files | {
-        name.removesuffix(".gz"): gzip.decompress(content)
-        for name, content in files.items()
-        if name.removesuffix(".gz") not in files
-    }
+    for asset in {name.rpartition(".")[0] for name in files if name.endswith((".gz", ".zst"))}:
+        if asset not in files:
+            files[asset] = unpacked(site / asset)
+        if f"{asset}.gz" not in files:
+            files[f"{asset}.gz"] = gzipped(site / asset)
+    return files
 
 
 def _write(directory: Path, files: Mapping[str, bytes]) -> None:

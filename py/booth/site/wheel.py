@@ -22,9 +22,10 @@ class CarrySite(BuildHookInterface):  # type: ignore[type-arg]
 
 
 def _is_needed(file: Path, site: Path) -> bool:
-    """An asset can be had from its .gz copy. The smaller .zst copy matters only to a start."""
+    """One copy of each asset: the smaller .zst if a start waits for it, or else the .gz."""
     if file.parent == site:
         return True
-    if file.name.endswith(".bin.zst"):
-        return file.name.startswith(("head.", "memory."))
+    is_large = file.name.startswith("memory.") or ".wasm" in file.suffixes
+    if file.suffix in (".gz", ".zst"):
+        return (file.suffix == ".zst") == is_large
     return not file.with_name(f"{file.name}.gz").exists()
