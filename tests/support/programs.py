@@ -18,6 +18,12 @@ from booth.site.tools import deno
 
 AXE = "axe-core@4.14.2"
 OPENID_PROVIDER = "oidc-provider@9.13.3"
+MCP_APPS = (
+    "@ag-ui/client@1.0.5",
+    "@ag-ui/mcp-apps-middleware@0.1.3",
+    "@modelcontextprotocol/server-basic-vanillajs@2.0.3",
+    "@modelcontextprotocol/server-budget-allocator@2.0.3",
+)
 # pytest hides what a test prints. tests/conftest.py puts the real terminal here.
 terminal = sys.stderr
 
@@ -92,13 +98,18 @@ def from_playwright(browser):
 
 
 def from_npm(package, file):
-    def download(folder):
-        _say(f"downloading {package}")
-        (folder / "deno.json").write_text('{"nodeModulesDir": "auto"}')
-        deno(folder, ["install", f"npm:{package}"], f"Could not download {package}.")
+    return lambda: node_modules(package) / package.rpartition("@")[0] / file
 
-    name = package.rpartition("@")[0]
-    return lambda: cached("tools", digest(package), download) / "node_modules" / name / file
+
+def node_modules(*packages):
+    def download(folder):
+        names = ", ".join(packages)
+        _say(f"downloading {names}")
+        (folder / "deno.json").write_text('{"nodeModulesDir": "auto"}')
+        wanted = [f"npm:{package}" for package in packages]
+        deno(folder, ["install", *wanted], f"Could not download {names}.")
+
+    return cached("tools", digest(*packages), download) / "node_modules"
 
 
 @contextmanager
@@ -177,3 +188,12 @@ def openid_provider():
 
 def axe():
     return find("AXE_SCRIPT", from_npm(AXE, "axe.min.js"))
+
+
+def node():
+    return find("BOOTH_NODE", on_path("node"), from_conda_forge("node", "nodejs"))
+
+
+def mcp_apps():
+    """A `node_modules` with two example servers of MCP Apps, and AG-UI's middleware for them."""
+    return Path(find("BOOTH_MCP_APPS", lambda: node_modules(*MCP_APPS)))

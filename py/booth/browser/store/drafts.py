@@ -8,6 +8,7 @@ import asyncio
 import json
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import product
 
 from booth.browser.platform.bridge import new_id, now
 from booth.browser.store.database import Change, Database, Key
@@ -20,11 +21,11 @@ TEXT, FILES = 0, 1  # kept apart, so that typing does not write the files again
 
 class Drafts:
     def __init__(self, databases: Sequence[Database]) -> None:
-        self._databases = databases
+        self.databases = databases
 
     def open(self, name: str) -> DraftSlot:
         """`name` is a thread's id, or any other for a conversation that has not begun."""
-        return DraftSlot(self._databases, name)
+        return DraftSlot(self.databases, name)
 
 
 class DraftSlot:
@@ -40,8 +41,9 @@ class DraftSlot:
     async def load(self) -> Draft:
         draft, shown = Draft(), set()
         with suppress(StorageFailed, ValueError):
-            for database in self._databases:
-                for key, text in (await database.rows("drafts", (self._name,))).items():
+            # Not all that is under its name: features keep their own data there.
+            for database, part in product(self._databases, (TEXT, FILES)):
+                for key, text in (await database.rows("drafts", (self._name, part))).items():
                     row = Draft(text) if key[1] == TEXT else Draft("", tuple(json.loads(text)))
                     draft = merged(draft, row)
                     shown.add((database, key))
