@@ -14,6 +14,7 @@ from pydantic_ai.models import Model
 from pydantic_ai.ui import NativeEvent, StateDeps, StateHandler
 from pydantic_ai.ui.ag_ui import AGUIAdapter
 
+from booth.mcp_apps import proxy
 from booth.server.agents import Agent, event_of, finalizing, page_notes, with_defaults
 from booth.server.agents.models import CheckedModel, RunFailure, explain
 from booth.server.errors import SetupError
@@ -68,6 +69,13 @@ async def run_agent(
 
     `notes` are further instructions. `options`, such as `model` and `toolsets`, go to the run.
     """
+    if asked := proxy.request_of(request):
+        from booth.server.agents import mcp_apps  # slow to import, and needs the mcp extra
+
+        servers = mcp_apps.servers_in([*agent.toolsets, *(options.get("toolsets") or ())])
+        for event in proxy.events_for(request, await mcp_apps.answer(asked, [*servers])):
+            yield event
+        return
     takes_state = isinstance(deps, StateHandler)
     fields = with_defaults(request) | ({} if takes_state else {"state": {}})
     run_input = AGUIAdapter.build_run_input(json.dumps(fields).encode())

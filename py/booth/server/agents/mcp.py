@@ -10,12 +10,17 @@ from pathlib import Path
 from typing import Any
 
 from fastmcp.client.transports import SSETransport, StdioTransport, StreamableHttpTransport
+from mcp.client.extension import advertise
 from pydantic import AliasChoices, BaseModel, Field, ValidationError
 from pydantic_ai.mcp import MCPToolset
 from pydantic_ai.toolsets import AbstractToolset
 
+from booth.mcp_apps.proxy import Reply
+from booth.mcp_apps.resource import MIME_TYPE
+from booth.server.agents.mcp_apps import AppServer, answer
 from booth.server.errors import SetupError
 from booth.wire.errors import describe
+from booth.wire.tolerance import JsonObject
 
 logger = logging.getLogger("booth")
 
@@ -35,6 +40,17 @@ class _Entry(BaseModel):
     auto_approve: bool | list[str] = Field(
         False, validation_alias=AliasChoices("autoApprove", "alwaysAllow")
     )
+
+    def needs_approval(self, tool: str) -> bool:
+        approved = self.auto_approve
+        return not approved if isinstance(approved, bool) else tool not in approved
+
+
+class _Toolset(MCPToolset[Any]):
+    def _client_extensions(self) -> list[Any]:
+        """Some servers offer their apps only to a client that says it can show them."""
+        apps = advertise("io.modelcontextprotocol/ui", {"mimeTypes": [MIME_TYPE]})
+        return [*super()._client_extensions(), apps]
 
 
 class _File(BaseModel):
@@ -58,6 +74,13 @@ class McpServers:
     @property
     def failed(self) -> list[str]:
         return [name for name in self._entries if name not in self._started]
+
+    async def answer_app(self, request: JsonObject) -> Reply:
+        servers = [
+            AppServer(client, needs_approval=self._entries[name].needs_approval)
+            for name, client in self._started.items()
+        ]
+        return await answer(request, servers)
 
     async def start(self) -> None:
         """A server that fails now is left out, so that no run has to wait for it."""
@@ -90,7 +113,7 @@ class McpServers:
                     _report(name, "does not answer", error)
                     lost.append(name)
                 else:
-                    toolsets.append(_with_approval(client, name, self._entries[name].auto_approve))
+                    toolsets.append(_with_approval(client, name, self._entries[name]))
             yield toolsets, lost
 
 
@@ -106,16 +129,11 @@ def _client(name: str, entry: _Entry) -> MCPToolset[Any]:
         headers = {key: _expand(value) for key, value in entry.headers.items()}
         transport = (SSETransport if is_sse else StreamableHttpTransport)(url, headers=headers)
     # "failed": the model is told of a tool's error, however many there are, and the run goes on.
-    return MCPToolset(transport, id=name, init_timeout=START_SECONDS, tool_error_behavior="failed")
+    return _Toolset(transport, id=name, init_timeout=START_SECONDS, tool_error_behavior="failed")
 
 
-def _with_approval(
-    client: MCPToolset[Any], name: str, approved: bool | list[str]
-) -> AbstractToolset[Any]:
-    def needs_approval(tool: str) -> bool:
-        return not approved if isinstance(approved, bool) else tool not in approved
-
-    guarded = client.approval_required(lambda _, tool, __: needs_approval(tool.name))
+def _with_approval(client: MCPToolset[Any], name: str, entry: _Entry) -> AbstractToolset[Any]:
+    guarded = client.approval_required(lambda _, tool, __: entry.needs_approval(tool.name))
     return guarded.prefixed(re.sub(r"[^\w-]", "_", name, flags=re.ASCII))
 
 

@@ -9,6 +9,7 @@ from uuid import uuid4
 
 from pydantic_ai import Agent
 
+from booth.mcp_apps import proxy
 from booth.server.agents.for_pydantic_ai import run_agent
 from booth.server.agents.models import open_model
 from booth.server.targets import Target
@@ -45,6 +46,10 @@ def chat_targets(models: Sequence[str], system: str | None, mcp: Path | None) ->
 async def _answer(
     agent: Agent, model: str, servers: McpServers | None, request: RunInput
 ) -> AsyncGenerator[Event]:
+    if servers and (asked := proxy.request_of(request)):
+        for event in proxy.events_for(request, await servers.answer_app(asked)):
+            yield event
+        return
     async with AsyncExitStack() as stack:
         toolsets, missing = (
             await stack.enter_async_context(servers.connect()) if servers else ([], [])

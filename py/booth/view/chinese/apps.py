@@ -1,0 +1,27 @@
+"""The Chinese for MCP Apps and local files."""
+
+CHINESE = {
+    "Allow while this app is open": "在此应用打开期间允许",
+    "An app runs only in the live conversation.": "应用只在当前对话中运行。",
+    "App": "应用",
+    "App: {name}": "应用：{name}",
+    "Close": "关闭",
+    "Open": "打开",
+    "Opening the app…": "正在打开应用…",
+    "Reading…": "正在读取…",
+    "Stays in this browser": "只留在此浏览器中",
+    "With each message, the agent gets this file's name and:": "智能体会随每条消息收到此文件的名称，以及：",
+    "{name} stays in this browser": "{name} 只留在此浏览器中",
+    "“{said}” could not be stored in this browser, so a reload will lose it.": "无法在此浏览器中保存“{said}”，刷新后它将丢失。",
+    "“{said}” was not opened, and nothing was sent.": "未能打开“{said}”，也没有发送任何内容。",
+    "“{said}” was not opened: a conversation keeps at most 50 MB of local files.": "未能打开“{said}”：一个对话最多保留 50 MB 的本地文件。",
+    "“{said}” was not opened: it is empty, or could not be read.": "未能打开“{said}”：文件为空或无法读取。",
+    "The agent did not answer the app.": "智能体没有回应此应用。",
+    "The app asks to open this link": "应用请求打开此链接",
+    "The app asks to run {tool}": "应用请求运行 {tool}",
+    "The app asks to send this as your message": "应用请求以你的名义发送此消息",
+    "The app could not be opened: {said}": "无法打开应用：{said}",
+    "The app's latest tool calls ({n})": "应用最近的工具调用（{n}）",
+    "This app may contact {hosts}": "此应用可以访问 {hosts}",
+    "What the app tells the agent with your next message": "应用随你的下一条消息告诉智能体的内容",
+}
