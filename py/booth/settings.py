@@ -48,6 +48,14 @@ class Account(TypedDict, total=False):
 
 
 @with_config(NO_TYPOS)
+class Example(TypedDict):
+    """An app file that is loaded only once the agent sends an activity of this type."""
+
+    url: str
+    activityType: str
+
+
+@with_config(NO_TYPOS)
 class Settings(TypedDict, total=False):
     title: Wording
     logo: str
@@ -58,6 +66,7 @@ class Settings(TypedDict, total=False):
     imageHosts: list[str]
     dataCards: dict[str, DataCard]  # by tool name
     app: str  # the URL of the user's Python file
+    example: Example  # the demo sets it; it counts only where there is no `app`
     appName: str  # what tracebacks call that file
     packages: str  # the URL of a zip of the extra packages that it imports
     history: str  # the folder of the server's history endpoints, if it keeps conversations

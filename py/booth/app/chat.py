@@ -14,11 +14,14 @@ from booth.chat.thread import Thread
 
 @dataclass(frozen=True)
 class File:
-    """A file that the person sent with a message."""
+    """A file that the person sent with a message, or one that stays in their browser."""
 
     name: str
     type: str  # its media type, such as "text/csv"
     data: bytes = field(repr=False)
+
+
+LOCAL_FILES: dict[str, dict[str, File]] = {}  # by thread id and name; the page fills it
 
 
 @dataclass
@@ -33,6 +36,12 @@ class Chat:
     sent: list[str] = field(default_factory=list)
     messages: list[dict[str, Any]] = field(default_factory=list)  # AG-UI's, of the branch on screen
     files: list[File] = field(default_factory=list)
+    local_files: list[File] = field(default_factory=list)  # which the agent never gets
+    kept: list[File] = field(default_factory=list)
+
+    def keep(self, file: File) -> None:
+        """Adds a local file, as if the person had dropped it in."""
+        self.kept.append(file)
 
     def send(self, text: str) -> None:
         """Sends a message, as if the person had typed it."""
@@ -46,7 +55,11 @@ class ThreadChat(Chat):
 
     def __init__(self, thread: Thread) -> None:
         self.state = copied({} if thread.state is None else thread.state)
-        self.id, self.sent, self.thread = thread.id, [], thread
+        self.id, self.sent, self.kept, self.thread = thread.id, [], [], thread
+
+    @property
+    def local_files(self) -> list[File]:  # type: ignore[override]
+        return [*LOCAL_FILES.get(self.id, {}).values()]
 
     @property
     def has_read_messages(self) -> bool:

@@ -44,6 +44,7 @@ class App:
         self.contexts: dict[str, Function] = {}
         self.header_sources: list[Function] = []
         self.message_actions: dict[str, MessageAction] = {}  # by label
+        self.file_readers: dict[str, Function] = {}  # by suffix
         self.commands: dict[str, Function] = {}
         self.panels: dict[str, Function] = {}  # by title
 
@@ -111,6 +112,18 @@ class App:
     def panel[F: Draws](self, title: str, /) -> Callable[[F], F]:
         """Adds a panel beside the chat, which the function draws as it would a card."""
         return _registering(self.panels, title, lambda function: plain(function, takes=0))
+
+    def local_files[F: AnyFunction](self, *suffixes: str) -> Callable[[F], F]:
+        """Keeps such files in the browser. The agent gets what the function makes of a `File`."""
+        if not suffixes or not all(re.fullmatch(r"\.\w+", str(each)) for each in suffixes):
+            raise TypeError('This decorator takes suffixes, as in @app.local_files(".csv").')
+
+        def register(function: F) -> F:
+            for suffix in suffixes:
+                _add(self.file_readers, suffix.lower(), _taking_one(function))
+            return function
+
+        return register
 
     def data_card(self, tool: str, /, **card: Unpack[DataCard]) -> None:
         """Shows that tool's list-shaped result as a table."""

@@ -12,14 +12,15 @@ from booth.browser.platform.bridge import now
 from booth.browser.session.conversation import Conversation
 from booth.browser.shell.composer import message_of
 from booth.chat import actions
+from booth.features.app_file.local_files import LocalFiles
 from booth.wire.jsontext import dump_json
 
 LOOK_EVERY = 0.03  # seconds
 
 
 class _Loan:
-    def __init__(self, conversation: Conversation) -> None:
-        self._conversation = conversation
+    def __init__(self, conversation: Conversation, local_files: LocalFiles) -> None:
+        self._conversation, self._local_files = conversation, local_files
         self.chat = ThreadChat(conversation.thread)
         self._before = copied(self.chat.state)
 
@@ -32,6 +33,8 @@ class _Loan:
             self._before = copied(current)
 
     async def settle(self) -> None:
+        while self.chat.kept:
+            await self._local_files.add(self._conversation, self.chat.kept.pop(0))
         await _until_quiet(self._conversation)
         self.catch_up()
         after = copied(self.chat.state)
@@ -45,7 +48,8 @@ class _Loan:
 class Chats:
     """Functions that run at the same time share one `Chat`, so none undoes another's change."""
 
-    def __init__(self) -> None:
+    def __init__(self, local_files: LocalFiles) -> None:
+        self._local_files = local_files
         self._loans: dict[Conversation, _Loan] = {}
         self._borrowers = Counter[Conversation]()
 
@@ -54,8 +58,10 @@ class Chats:
         if not function.chat_name:
             yield Chat()
             return
+        await self._local_files.ready(conversation)
         await _until_quiet(conversation)
-        loan = self._loans[conversation] = self._loans.get(conversation) or _Loan(conversation)
+        loan = self._loans.get(conversation) or _Loan(conversation, self._local_files)
+        self._loans[conversation] = loan
         self._borrowers[conversation] += 1
         try:
             loan.catch_up()

@@ -21,12 +21,12 @@ from booth.chat.items import Call, Entry
 from booth.chat.thread import Offer, Thread
 from booth.features.app_file.chats import Chats
 from booth.features.app_file.drawing import Drawing
+from booth.features.app_file.local_files import LocalFiles
 from booth.features.app_file.mistakes import Mistakes
 from booth.markup import Content
 from booth.shell.registry import Card, Command, Component, Panel, Tools
 from booth.view.controls import button
 from booth.view.handles import handle_of, key_of
-from booth.wire.messages import Context
 
 MESSAGE_HANDLER = "app-message"
 
@@ -34,16 +34,19 @@ MESSAGE_HANDLER = "app-message"
 class Host:
     def __init__(self, page: Page, source: bytes, filename: str) -> None:
         self._page, self._app = page, App()
-        self._chats, self._mistakes = Chats(), Mistakes(page, filename)
+        self._mistakes = Mistakes(page, filename)
         self._at_work: set[object] = set()  # the presses that have not ended
         with self._mistakes.reported():
             self._app = run_app(source, filename)
+        self._local_files = LocalFiles(page, self._app, self._mistakes)
+        self._chats = Chats(self._local_files)
 
     def register(self) -> None:
         app, settings = self._app, self._page.settings
         drawing = Drawing(self._page, app, self._mistakes)
         settings["dataCards"] = app.data_cards | settings.get("dataCards", {})
         FEATURES.tools.append(Tools(self._offer, self._run_tool, app.tools.__contains__))
+        self._local_files.register()
         FEATURES.headers.append(self._headers)
         FEATURES.cards.append(Card(lambda subject: bool(drawing.card_for(subject)), drawing.card))
         FEATURES.before_paint.append(drawing.before_paint)
@@ -61,7 +64,7 @@ class Host:
 
     def _offer(self, thread: Thread) -> Offer:
         app = self._app
-        context: list[Context] = []
+        context = self._local_files.context(thread)
         for description, function in app.contexts.items():
             with self._mistakes.reported(function):
                 value = function.call(ThreadChat(thread) if function.chat_name else Chat())
