@@ -2,10 +2,15 @@
 
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
+from importlib.resources import files
 from importlib.util import find_spec
 from pathlib import Path
 
+from starlette.responses import PlainTextResponse
+from starlette.routing import Route
+
 from booth.demo.scenes import agent as scenes
+from booth.demo.scenes import spreadsheet
 from booth.server import SetupError, Target
 from booth.settings import Settings
 from booth.wire.events import Event
@@ -15,7 +20,12 @@ DESK_EXTRA = ("pydantic_ai", "ag_ui", "pypdf", "python_multipart")
 SCRIPTED: Settings = {
     "prompts": [{"en": scene.prompt[0], "zh": scene.prompt[1]} for scene in scenes.SCENES],
     "dataCards": {tool: card for scene in scenes.SCENES for tool, card in scene.cards.items()},
+    "example": {"url": "api/spreadsheet.py", "activityType": spreadsheet.ACTIVITY},
 }
+EXAMPLE = Route(
+    "/spreadsheet.py",
+    lambda _: PlainTextResponse(files("booth.demo").joinpath("spreadsheet.py").read_bytes()),
+)
 
 
 def open_demo(data: Path, model: str | None, embeddings: str | None = None) -> Target:
@@ -31,6 +41,7 @@ def open_demo(data: Path, model: str | None, embeddings: str | None = None) -> T
             id="demo",
             listing={"scripted": True},
             settings=SCRIPTED,
+            routes=[EXAMPLE],
             is_free=True,
             separates_visitors=True,
         )
@@ -52,11 +63,12 @@ def open_demo(data: Path, model: str | None, embeddings: str | None = None) -> T
         id="demo",
         listing={"scripted": not model, "desk": "api/"},
         settings={
+            **shown,
             "prompts": [*shown.get("prompts", []), *PROMPTS],
             "dataCards": {**shown.get("dataCards", {}), **DATA_CARDS},
         },
         endpoints={"service": desk.service.agent},
-        routes=desk.routes,
+        routes=[EXAMPLE, *desk.routes],
         is_free=not model,
         separates_visitors=True,
         close=desk.close,

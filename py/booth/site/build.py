@@ -85,6 +85,7 @@ def _build(inputs: Mapping[str, bytes], site: Path) -> None:
 
     for name in ("downloads.js", "entry.py", "icon.svg", "loader.js", "machine.js", "pictures.js"):
         assets.add(name, text(STATIC + name))
+    assets.add("sandbox.html", text(f"{STATIC}sandbox.html"))
     assets.add("interpreter.js", _link_imports(text(f"{STATIC}interpreter.js"), assets))
     assets.add("pyscript.toml", config.for_the_page(assets.urls["interpreter.js"]))
     linked = STYLESHEET.findall(text("index.html"))

@@ -13,13 +13,16 @@ from booth.demo.scenes import (
     formatting,
     long_task,
     markdown,
+    mcp_app,
     plan,
     reasoning,
     sources,
+    spreadsheet,
     table,
     tools,
 )
 from booth.demo.scenes.turn import PREFIX, Scene, Script, Turn, paced
+from booth.mcp_apps import proxy
 from booth.wire.events import Event, RunFinished
 from booth.wire.messages import PROTOCOL_VERSION, RunInput
 
@@ -28,15 +31,17 @@ SCENES = [
     module.SCENE
     for module in (markdown, tools, table, reasoning, plan, approvals, form, a2ui, long_task)
 ]
-SCENES += [module.SCENE for module in (formatting, diagram, sources, canvas)]
+SCENES += [module.SCENE for module in (formatting, diagram, sources, canvas, mcp_app, spreadsheet)]
 
 
 def handles(run: RunInput) -> bool:
     turn = Turn(run)
-    return bool(_resumed(turn) or turn.attachments or _prompted(turn))
+    return bool(proxy.request_of(run) or _resumed(turn) or turn.attachments or _prompted(turn))
 
 
 def agent(run: RunInput, _visitor: str) -> AsyncGenerator[Event]:
+    if asked := proxy.request_of(run):
+        return paced(iter(proxy.events_for(run, mcp_app.serve(asked))))
     return paced(_script(Turn(run)))
 
 

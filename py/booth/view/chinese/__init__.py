@@ -3,6 +3,7 @@
 from booth.view.chinese import (
     a2ui,
     account,
+    apps,
     desk,
     inspector,
     markdown,
@@ -15,6 +16,18 @@ from booth.view.chinese import (
 
 TRANSLATIONS: dict[str, str] = {
     english: chinese
-    for area in (a2ui, account, desk, inspector, markdown, network, pictures, runs, shell, storage)
+    for area in (
+        a2ui,
+        account,
+        apps,
+        desk,
+        inspector,
+        markdown,
+        network,
+        pictures,
+        runs,
+        shell,
+        storage,
+    )
     for english, chinese in area.CHINESE.items()
 }
