@@ -127,6 +127,7 @@ def test_a_form_is_made_from_the_schema_checked_and_sent_typed(chat, puppet):
     form.get_by_label("guests").fill("4")
     puppet.run(outcome=asking({**question, "id": "again"}))
     form.get_by_label("guests").press("Enter")
+    expect(chat.transcript.locator(".question")).to_have_count(2)
     expect(form.get_by_label("Name")).to_have_value("")
     assert answers(puppet) == {
         "q": {

@@ -31,6 +31,7 @@ def event(kind, **fields):
 
 STARTED = event("RUN_STARTED", threadId="t", runId="r")
 FINISHED = event("RUN_FINISHED", threadId="t", runId="r")
+AGNO = event("RAW", event={}, source="agno")
 
 
 def text(message_id, *deltas, **start):

@@ -6,6 +6,7 @@ from booth.chat import actions, forms
 from booth.chat.effects import RunTool
 from booth.chat.thread import Question
 from chat.driver import (
+    AGNO,
     APPROVAL,
     STARTED,
     Page,
@@ -102,7 +103,8 @@ def test_a_yes_that_was_stopped_does_not_go_with_the_next_message():
 
 
 def test_a_yes_to_langgraph_that_was_refused_becomes_a_plain_no():
-    page = Page().say().reply(pause(response_schema={"type": "boolean"})).allow().close("offline")
+    page = Page().say().reply(pause(response_schema={"type": "boolean"})).allow()
+    page.do(actions.Refused(page.thread.run.id, 429, "Too many"))
     assert command(page.say("No, wait")) is False
     assert contents(page.reply().requests[-1]) == ["Hello", "No, wait"]
     assert {request["threadId"] for request in page.requests} == {"t"}
@@ -135,10 +137,17 @@ def test_langgraph_is_answered_in_a_command_and_never_denied_with_a_truthy_value
     assert resume == [{"interruptId": "ask-a", "status": "resolved", "payload": False}]
 
 
-def test_several_langgraph_answers_go_by_id_or_else_a_refusal_speaks_for_all():
+def test_several_langgraph_answers_go_by_id():
     page = Page().say().reply(pause(id="a" * 32), pause(id="b" * 32)).allow(0).deny(1)
     assert command(page) == {"a" * 32: {"approved": True}, "b" * 32: False}
-    assert command(Page().say().reply(pause(), pause()).allow(0).deny(1)) is False
+
+
+def test_questions_that_cannot_be_told_apart_are_not_put_to_the_person():
+    twins = interrupted(approval("a", id="same"), approval("b", id="same"))
+    calls = *call("a"), *call("b")
+    for page in Page().say().reply(*calls, pause(), pause()), Page().say().reply(*calls, end=twins):
+        assert "no ids to tell them apart" in page.shown["error"]["message"]
+        assert (page.thread.questions, page.thread.call("a").status) == ((), "cancelled")
 
 
 def test_both_forms_of_a_langgraph_pause_are_one_question():
@@ -153,7 +162,7 @@ def test_a_page_tool_does_not_run_while_langgraph_asks_about_it():
 
 
 def test_agno_is_answered_in_a_tool_message():
-    page = Page().say().reply(*call("a"), *call("b")).allow(0).deny(1, reason="No")
+    page = Page().say().reply(AGNO, *call("a"), *call("b")).allow(0).deny(1, reason="No")
     assert contents(page.requests[1])[1:] == ['{"accepted":true}', '{"accepted":false,"note":"No"}']
     page.reply(*call("a", parentMessageId="other"), result("a", "deleted"))
     assert [page.thread.call(each).status for each in "ab"] == ["done", "denied"]
@@ -162,7 +171,7 @@ def test_agno_is_answered_in_a_tool_message():
 
 @pytest.mark.parametrize("heard", [[], [STARTED, *call("a")[:2]]])
 def test_a_call_allowed_to_agno_does_not_spin_after_a_failure(heard):
-    page = Page().say().reply(*call("a")).allow().hear(*heard).close("dropped")
+    page = Page().say().reply(AGNO, *call("a")).allow().hear(*heard).close("dropped")
     assert page.thread.call("a").status == "unknown"
 
 

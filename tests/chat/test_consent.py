@@ -6,7 +6,7 @@ import pytest
 
 from booth.chat import actions, branches, forms
 from booth.chat.effects import Disconnect
-from booth.chat.items import Entry
+from booth.chat.items import Ending, Entry
 from booth.chat.plain_text import words_of
 from booth.chat.thread import Question
 from booth.storage import exports
@@ -14,7 +14,9 @@ from booth.view.speech import Speech
 from booth.view.status import Status, status_of
 from booth.view.words import Words
 from chat.driver import (
+    AGNO,
     APPROVAL,
+    FINISHED,
     STARTED,
     Page,
     approval,
@@ -22,6 +24,7 @@ from chat.driver import (
     contents,
     event,
     interrupted,
+    offering,
     result,
     text,
 )
@@ -75,9 +78,19 @@ def test_the_model_is_told_that_a_stopped_call_may_have_run():
 
 
 @pytest.mark.parametrize("is_agno", [False, True])
-@pytest.mark.parametrize("ending", [actions.Stopped(), actions.Closed("run-3", "dropped")])
+@pytest.mark.parametrize(
+    "ending",
+    [
+        actions.Stopped(),
+        actions.Refused("run-3", 502, ""),
+        *(
+            actions.Closed("run-3", cause)
+            for cause in ("dropped", "offline", "unreachable", "cors")
+        ),
+    ],
+)
 def test_retry_asks_again_before_it_repeats_a_yes_that_may_have_arrived(ending, is_agno):
-    page = Page().say().reply(*call("a")) if is_agno else asking("a")
+    page = Page().say().reply(AGNO, *call("a")) if is_agno else asking("a")
     page.allow().do(ending).reload().do(actions.Retried())
     assert (len(page.requests), page.thread.call("a").status) == (2, "unknown")
     page.allow()
@@ -87,7 +100,8 @@ def test_retry_asks_again_before_it_repeats_a_yes_that_may_have_arrived(ending, 
 
 
 def test_retry_after_the_deadline_does_not_send_the_yes():
-    page = asking("a", expiresAt=iso(Page().now + 60)).allow().close("offline")
+    page = asking("a", expiresAt=iso(Page().now + 60)).allow()
+    page.do(actions.Refused("run-3", 429, "Too many"))
     page.now += 60
     assert page.do(actions.Retried()).requests[-1]["resume"][0]["status"] == "cancelled"
     assert page.thread.call("a").decision == "expired"
@@ -150,7 +164,7 @@ def test_a_copy_of_a_conversation_shares_no_thread_with_it():
 
 
 def test_what_is_known_of_one_agent_is_not_assumed_of_the_next():
-    page = Page({"agent": "a"}).say().reply(event("RAW", event={}, source="agno")).say().reply()
+    page = Page({"agent": "a"}).say().reply(AGNO).say().reply()
     assert not branches.can_restart(page.thread, page.thread.turn)
     page.offer = {"agent": "b"}
     assert branches.can_restart(page.reload().say().reply().thread, page.thread.turn)
@@ -223,5 +237,63 @@ def test_a_message_brings_props_for_its_own_run_but_never_an_answer():
 def test_a_snapshot_that_rewords_the_closing_message_leaves_a_call_as_may_have_run():
     page = Page().say().hear(STARTED, *call("a")).do(actions.Stopped()).say()
     echoed = [m | {"error": "x"} if m["role"] == "tool" else m for m in page.shown["messages"]]
+    page.reply(event("MESSAGES_SNAPSHOT", messages=echoed))
+    assert page.stored().call("a").status == "unknown"
+
+
+def test_a_yes_about_no_call_is_asked_again_too_if_it_may_have_arrived():
+    page = Page().say().reply(end=interrupted(approval("none"))).allow()
+    page.do(actions.Refused("run-3", 504, "")).do(actions.Retried())
+    assert (len(page.requests), page.thread.questions[0].is_repeated) == (2, True)
+
+
+@pytest.mark.parametrize(("pending", "status"), [([], "unknown"), (["a"], "cancelled")])
+def test_only_agno_asks_by_leaving_a_call_with_no_result(pending, status):
+    end = FINISHED | {"outcome": {"type": "success", "pendingToolCallIds": pending}}
+    thread = Page().say().reply(*call("a"), end=end).stored()
+    assert (thread.questions, thread.call("a").status) == ((), status)
+
+
+def test_a_call_that_the_agent_left_open_is_closed_when_the_pages_results_go_back():
+    page = Page(offering("paint", confirm=["paint"])).say().reply(*call("a"), *call("b", "paint"))
+    messages = page.deny().requests[-1]["messages"]
+    assert {each["toolCallId"] for each in messages if each["role"] == "tool"} == {"a", "b"}
+    assert page.thread.call("a").status == "unknown"
+
+
+def test_retry_makes_no_version_that_the_server_could_not_keep_apart():
+    page = Page().say("One").reply(AGNO).say("Two").hear(STARTED, *text("m", "Half")).say("Held")
+    page.do(actions.Stopped()).do(actions.Retried()).reload()
+    assert (contents(page.requests[-1]), dict(page.thread.forks)) == (
+        ["One", "Two", "Half", "Two"],
+        {},
+    )
+    assert [each["content"] for each in page.thread.queued] == ["Held"]
+
+
+def test_each_answer_names_its_model_however_its_run_ends():
+    page = Page({"model": "a"}).say().reply(end=FINISHED | {"usage": [{"totalTokens": 3}]})
+    page.offer = {"model": "b"}
+    page.say().hear(STARTED, *text("m", "Half")).do(actions.Stopped())
+    page.offer = {"model": "c"}
+    items = page.say().hear(STARTED, *text("n", "Half")).reload().stored().timeline.forward()
+    assert [each for item in items if isinstance(item, Ending) for each in item.usage] == [
+        {"totalTokens": 3, "model": "a"},
+        {"model": "b"},
+        {"model": "c"},
+    ]
+
+
+def test_a_server_that_lost_a_paused_thread_does_not_empty_the_conversation():
+    page = Page().say().reply(LANGGRAPH, *call("a"), end=interrupted(approval("a"))).allow()
+    page.reply(snapshot(("m", "assistant", "What?")))
+    assert page.said == ["Hello", "What?"]
+    assert thread_ids(page.say()) == ["t", "t", "trun-5"]
+
+
+def test_a_snapshot_does_not_make_a_result_of_the_message_that_closed_an_allowed_call():
+    page = Page().say().reply(LANGGRAPH, *call("a"), end=interrupted(approval("a"))).allow()
+    page.do(actions.Stopped()).say()
+    echoed = [{k: v for k, v in m.items() if k != "error"} for m in page.shown["messages"]]
     page.reply(event("MESSAGES_SNAPSHOT", messages=echoed))
     assert page.stored().call("a").status == "unknown"

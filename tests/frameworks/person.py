@@ -38,6 +38,7 @@ class Person(Page):
         self.ran, self.allowed, self.saw = [], [], []
         self.stop_after = None  # the share of the next response that arrives before Stop
         self.unfinished = set()  # the tokens of turns that were stopped, or left while asking
+        self._unheard = {}  # the token of each answer that came after Stop, to that of its turn
         self._yes = {}  # by question, until the last open one is decided
         self._calls_that_ran = []
         self._is_mixed = False  # a yes and a no at once, which Agent Framework cannot take
@@ -112,7 +113,10 @@ class Person(Page):
         return self.step(actions.Answered(question.interrupt["id"], *answer, self.now))
 
     def _leave_turn(self):
-        self.unfinished.update(TOKEN.findall(str(self.entries("user")[-1].text)))
+        self.unfinished.add(self._last_said())
+
+    def _last_said(self):
+        return TOKEN.search(str(self.entries("user")[-1].text))[0]
 
     def step(self, action):
         self.steps.append((action, self.stop_after))
@@ -124,18 +128,22 @@ class Person(Page):
         assert _sorted(self.ran) == _sorted(self.allowed), self.story()
         for call in filter(None, map(self.thread.call, self._calls_that_ran)):
             assert call.status in ("done", "unknown"), f"{call}\n{self.story()}"
+        for call in (each for entry in self.entries("assistant") for each in entry.calls):
+            if call.status == "done" and call.decision == "allowed":
+                assert (call.edited or call.parsed()) in self.ran, f"{call}\n{self.story()}"
         return self
 
     def _exchange(self, request):
         on_screen = _tokens(str(entry.text) for entry in self.entries("user", "assistant"))
         run_id, share, self.stop_after = request["runId"], self.stop_after, None
-        events = [] if share == NEVER_SENT else self._post(request)
-        seen = self._read_log()
+        events = [] if share == NEVER_SENT else self.post(request)
+        seen = self.read_log()
         for turns in seen:
             self._check_history(turns, on_screen)
         if share is not None:  # the agent goes on, as it does when Stop comes too late
             self._leave_turn()
-            self.unfinished.update(set(TOKEN.findall(json.dumps(events))) - set(on_screen))
+            for token in set(TOKEN.findall(json.dumps(events))) - set(on_screen):
+                self._unheard[token] = self._last_said()
             if heard := events[: int((len(events) - 1) * share)]:
                 self.hear(*heard)
             self.do(actions.Stopped())
@@ -153,18 +161,20 @@ class Person(Page):
         saw = _tokens(text for role, text in turns if role != "tool")
         if self.server.name.startswith("agno/"):
             # Agno alone decides what it keeps of an unfinished turn: see docs/backends.md.
-            saw, on_screen = (
-                [t for t in ts if t not in self.unfinished] for ts in (saw, on_screen)
-            )
+            # That excuses only such turns as are on screen, and never the message just sent.
+            assert saw[-1:] == on_screen[-1:], self.story()
+            turns = self.unfinished.intersection(on_screen)
+            excused = {t for t in saw + on_screen if self._unheard.get(t, t) in turns}
+            saw, on_screen = ([t for t in each if t not in excused] for each in (saw, on_screen))
         assert saw == on_screen, self.story()
 
-    def _post(self, request):
+    def post(self, request):
         accept = {"Accept": "text/event-stream"}
         response = self.server.client.post(self.server.url, json=request, headers=accept)
         assert response.status_code == 200, response.text
         return [json.loads(frame.data) for frame in SseParser().feed(response.text)]
 
-    def _read_log(self):
+    def read_log(self):
         with self.server.log.open() as log:
             log.seek(self._read)
             records = [json.loads(line) for line in log.readlines()]

@@ -1,13 +1,18 @@
 """Particular cases that random use may not reach."""
 
 import json
+import os
 import re
+from contextlib import closing
+from http.client import HTTPConnection
 from pathlib import Path
 
+import httpx
 import pytest
 
 from booth.chat import actions, branches, forms
 from booth.chat.backends.registry import asker_of
+from frameworks.agents.script import HELD_ORDER
 from frameworks.environments import FRAMEWORKS
 from frameworks.person import Person
 from frameworks.test_random_use import SERVERS
@@ -52,7 +57,46 @@ def test_allow_and_stop_says_may_have_run_and_retry_does_not_run_it_again(server
     person.stop_after = 0
     assert person.accept(*person.open_questions()).statuses() == {"A-1": "unknown"}
     assert len(person.reload().step(actions.Retried()).ran) == len(person.open_questions()) == 1
-    assert person.write().statuses() == {"A-1": "unknown"}
+    assert person.write().reload().statuses() == {"A-1": "unknown"}
+
+
+@pytest.mark.parametrize(
+    "name", [*{each.partition("/")[0]: each for each in WITH_CALLS[::-1]}.values()]
+)
+def test_stop_closes_the_connection_while_the_tool_runs(server_at, name):
+    person = Person(server_at(name))
+    person.step(actions.Sent(person.message(f"{person.words(0)} {HELD_ORDER}"), person.now))
+    server, pipe = person.server, person.server.log.with_name("pipe")
+    os.mkfifo(pipe)
+    url, body = httpx.URL(server.url), json.dumps(person.allow().requests[-1])
+    with closing(HTTPConnection(url.host, url.port)) as connection:
+        connection.request("POST", url.path, body, {"Content-Type": "application/json"})
+        with pipe.open("wb"):  # opens once the tool has begun, and holds it until closed
+            connection.close()
+            person.do(actions.Stopped())
+    pipe.unlink()
+    assert person.statuses() == {HELD_ORDER: "unknown"}
+
+    request = person.say(words := person.words(0)).requests[-1]
+    person.hear(*person.post(request)).close()
+    assert (person.said[-1][-6:], person.statuses()) == ("Hello.", {HELD_ORDER: "unknown"})
+    person.read_log()
+    assert person.ran == [{"order": HELD_ORDER, "notify": True}]
+    (turns,) = [each for each in person.saw if words in str(each)]
+    assert "Refunded" not in str(turns) or name.startswith("agno/")
+
+
+def test_langgraph_with_no_raw_events_takes_one_answer_and_says_why_not_two(server_at):
+    person = Person(server_at("langgraph/no-raw-events"))
+    request = person.say(person.words(2)).requests[-1]
+    person.hear(*person.post(request)).close().requests.clear()
+    assert "emit_interrupt_outcome" in person.shown["error"]["hint"]
+    person.read_log()
+    assert person.write(1).accept(*person.open_questions()).statuses() == {
+        "A-1": "cancelled",
+        "A-2": "cancelled",
+        "A-3": "done",
+    }
 
 
 @pytest.mark.parametrize("name", ["langgraph/text", "langgraph/text-outcome"])

@@ -36,6 +36,8 @@ def act(rng, person):
     if keys := person.editable():
         key = rng.choice(keys)
         choices += [lambda: person.edit(key, orders), lambda: person.step(actions.Retried(key))]
+    if thread.ending and thread.ending.outcome == "cancelled" and not thread.unconfirmed:
+        choices += [lambda: person.step(actions.Retried())] * 2
     if forked := [entry.key for entry in person.entries("user") if entry.key in thread.forks]:
         fork = rng.choice(forked)
         way = -1 if thread.forks[fork].earlier else 1

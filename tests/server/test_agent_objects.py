@@ -84,6 +84,67 @@ def test_the_user_the_context_page_tools_and_history_reach_the_agent(serve, mode
     assert not [each for each in failed if "sk-12" in json.dumps(each)], failed[-3:]
 
 
+@pytest.mark.parametrize("make", [pydantic_ai_agent, agno_agent, langgraph_agent])
+def test_an_answer_that_the_model_cut_short_is_no_success(serve, model, make):
+    visitor = serve(make(model))
+    for reason in ("length", "content_filter", "abort", "stop"):
+        model.answers = [[says("Half"), ends(reason)]]
+        thread = thread_of(events_of(visitor, threadId=reason))
+        assert (thread["error"] or {"code": "stop"})["code"] == reason
+        assert thread["messages"][-1]["content"] == "Half"
+
+
+def test_a_graphs_own_tool_runs_beside_one_of_the_pages(serve, model):
+    visitor, paint = serve(langgraph_agent(model), lambda _: "ada"), calls("paint", "call_2")
+    paint["delta"]["tool_calls"][0]["index"] = 1
+    model.answers = [[calls("whoami"), paint, ends("tool_calls")]]
+    messages = thread_of(events_of(visitor, **PAGE))["messages"]
+    assert [each["content"] for each in messages if each["role"] == "tool"] == ["You are ada"]
+    messages.append({"id": "t", "role": "tool", "toolCallId": "call_2", "content": "Painted"})
+    assert said(events_of(visitor, messages=messages, **PAGE)) == "Heard: Painted"
+    assert len(model.requests) == 2
+
+
+def test_a_graph_that_ignores_the_pages_tools_is_named_in_the_log_once(serve, model, caplog):
+    from langchain.agents import create_agent
+
+    for graph, warnings in [(langgraph_agent(model), 0), (create_agent("openai:small"), 1)]:
+        visitor = serve(graph)
+        for thread in "ab":
+            events_of(visitor, threadId=thread, **PAGE)
+        assert caplog.text.count("PageMiddleware") == warnings
+
+
+def test_an_answer_to_a_graph_that_was_restarted_does_not_reach_the_model(serve, model):
+    answer = {"command": {"resume": {"a" * 32: True}}}
+    events = events_of(serve(langgraph_agent(model)), forwardedProps=answer)
+    assert (events[-1]["code"], model.requests) == ("INTERRUPT_EXPIRED", [])
+
+
+def test_agno_gets_as_many_turns_as_it_asks_for_with_their_files_and_one_result_a_call(
+    serve, model
+):
+    agent = agno_agent(model)
+    agent.add_history_to_context, agent.num_history_runs = True, 1
+    picture = {
+        "type": "image",
+        "source": {"type": "data", "value": "aGk=", "mimeType": "image/png"},
+    }
+    asking = {"id": "c", "type": "function", "function": {"name": "whoami", "arguments": "{}"}}
+    messages = [
+        {"role": "user", "content": "Too old"},
+        {"role": "user", "content": [{"type": "text", "text": "Look"}, picture]},
+        {"role": "assistant", "toolCalls": [asking]},
+        {"role": "tool", "toolCallId": "c", "content": '{"accepted":true}'},
+        {"role": "tool", "toolCallId": "c", "content": "Ada"},
+        {"role": "user", "content": "Now"},
+    ]
+    events_of(serve(agent), messages=[each | {"id": str(at)} for at, each in enumerate(messages)])
+    looked, _, *rest = model.requests[0]["messages"]
+    assert "data:image/png;base64,aGk=" in json.dumps(looked)
+    assert [each["content"] for each in rest] == ["Ada", "Now"]
+
+
 class Cart(BaseModel):
     items: int = 0
 

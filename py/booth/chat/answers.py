@@ -1,6 +1,6 @@
 """Takes the person's answers and the page's tool results, and readies them for the next run."""
 
-from booth.chat import forms, history
+from booth.chat import forms, history, problems
 from booth.chat.actions import Answered, AnswerFailed, ToolReturned
 from booth.chat.backends.registry import asker_of, backend_of
 from booth.chat.backends.standard import Answers, NoWayToRefuse
@@ -111,7 +111,8 @@ def ask_again(thread: Thread) -> Thread:
     """
     if thread.format_1 or not (questions := thread.unconfirmed):
         return thread
-    is_refused = thread.ending and thread.ending.outcome == "error"
+    problem = thread.ending.problem if thread.ending and thread.ending.outcome == "error" else None
+    is_refused = problem and not problems.may_have_arrived(problem)
     if not is_refused or any(call.status == "unknown" for call in _calls_of_turn(thread)):
         reopened: Json = {"decision": "", "payload": None, "is_repeated": True}
         questions = tuple(q._replace(**reopened) if q.is_accepted else q for q in questions)

@@ -225,7 +225,8 @@ def merge(
     items: dict[str, Item] = {item.key: item for item in thread.timeline.forward()}
     order = list(items)
     listed: dict[str, None] = {}
-    for message in messages:
+    for given in messages:
+        message = _still_closing(thread, given)
         key = key_of(items, message)
         held = items.get(key)
         if not isinstance(held, Entry):
@@ -247,6 +248,15 @@ def merge(
         forks=_rekeyed(thread.forks, renamed), states=_rekeyed(thread.states, renamed)
     )
     return rebuild(thread, [items[key] for key in keys])
+
+
+def _still_closing(thread: Thread, message: Message) -> Message:
+    """Servers echo the message that closed a call without its `error`, as if it were a result."""
+    if message["role"] != "tool" or thread.format_1:
+        return message
+    call = thread.call(message["toolCallId"])
+    is_echo = call and call.error == CANCELLED and call.result == message["content"]
+    return {**message, "error": CANCELLED} if is_echo else message
 
 
 def _placed(

@@ -107,6 +107,10 @@ TOO_MANY_ROUNDS = Problem(
     "The agent called this page's tools {said} times in a row, so it was stopped.",
     "Send a message to let it go on.",
 )
+QUESTIONS_ALIKE = Problem(
+    "The agent asked several questions with no ids to tell them apart, so none can be answered.",
+    "Ask for one thing at a time. With LangGraph, emit_interrupt_outcome=True sends the ids.",
+)
 TOOL_UNFINISHED = Problem(
     "The page was closed while a tool was running, so its result is unknown.",
     "It was not run again. Send a message to go on.",
@@ -128,6 +132,14 @@ _HINTS = {
     503: "The server is busy or down. Retry in a moment.",
     504: "The agent took too long to answer. Retry in a moment.",
 }
+
+
+def may_have_arrived(problem: Problem) -> bool:
+    """Whether the agent may have taken the request, though it was not heard to begin. A browser
+    does not say whether a connection failed before the request went out, or after.
+    """
+    no_response = (FAILED[cause].message for cause in ("offline", "unreachable", "cors"))
+    return problem.code in ("502", "504", *ENDED_BY) or problem.message in no_response
 
 
 def refusal(status: int, text: str, retry_after: str = "") -> Problem:

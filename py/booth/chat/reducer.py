@@ -78,6 +78,8 @@ def on_launched(thread: Thread, launched: actions.Launched) -> Update:
     elif not answered and thread.rounds >= MAX_ROUNDS:
         problem = problems.TOO_MANY_ROUNDS._replace(said=str(MAX_ROUNDS))
         return Update(conclude(thread._replace(rounds=0), "error", problem), effects)
+    elif not (thread.unconfirmed or thread.undelivered or thread.format_1):
+        thread = answers.cancel_open_calls(thread)  # only the page's own results go back
     if not answered and (last := thread.timeline.last) and last.key == thread.turn:
         thread = branches.with_own_server_thread(thread, launched.run_id)
     resumable = launched.offer.get("gateway", False)
@@ -108,8 +110,12 @@ def on_retried(thread: Thread, retried: actions.Retried) -> Update:
         )
         if _is_asking(thread):
             return Update(thread, effects)
-    else:
+    elif thread.format_1 or branches.can_restart(thread, key):
         thread = branches.restart(thread, key, history.to_message(entry))
+    else:  # the server has one history for all versions, so the message goes again as a new turn
+        again: Any = history.to_message(entry) | {"id": f"{entry.fields['id']}-{thread.marks}"}
+        thread, more = on_sent(thread, actions.Sent(again, 0))
+        return Update(thread._replace(queued=(again, *thread.queued[:-1])), (*effects, *more))
     return Update(thread._replace(due=True), (*effects, Launch()))
 
 
@@ -189,7 +195,7 @@ def on_refused(thread: Thread, refused: actions.Refused) -> Update:
             thread = thread.with_run(id=f"{run.id}-2", simplified=True)
             return Update(thread, (Connect(thread.active.id),))
     problem = problems.refusal(refused.status, refused.body, refused.retry_after)
-    if run.cursor or refused.status == 504:  # the run may be going on out of sight
+    if run.cursor:  # the run may be going on out of sight
         return Update(conclude(thread, "error", problem)._replace(run=None))
     return Update(fail(thread, problem)._replace(run=None))
 

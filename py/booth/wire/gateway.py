@@ -12,3 +12,4 @@ TOKEN_CODE = "booth.token"
 LOGIN_CODE = "booth.login"
 AGENT_CODE = "booth.agent"
 OWNER_CODE = "booth.owner"
+AGNO_SOURCE = "booth.agno"  # of the RAW event that says that Booth itself runs an Agno agent

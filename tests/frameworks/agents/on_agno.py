@@ -24,16 +24,16 @@ class Scripted(Model):
             yield ModelResponse(role="assistant", tool_calls=[call])
 
 
-def asking(history=True, **how):
-    kept = {"add_history_to_context": history, "num_history_runs": 100}
+def asking(**how):
+    kept = {"add_history_to_context": True, "num_history_runs": 100}
     tools = [tool(**how)(refund)]
     return Agent(model=model, tools=tools, db=InMemoryDb(), telemetry=False, **kept)
 
 
 model, app = Scripted(id="scripted"), FastAPI()
-agent = asking(history=False, requires_confirmation=True)  # `booth serve` supplies the history
+agent = asking(requires_confirmation=True)
 AGENTS = {
-    "confirmation": asking(requires_confirmation=True),
+    "confirmation": agent,
     "input": asking(requires_user_input=True, user_input_fields=["notify"]),
     "external": asking(external_execution=True),
 }

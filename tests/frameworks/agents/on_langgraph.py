@@ -70,3 +70,5 @@ for way, graph in GRAPHS.items():
     for path, outcome in ((f"/{way}", False), (f"/{way}-outcome", True)):
         served = LangGraphAgent(name="shop", graph=graph, emit_interrupt_outcome=outcome)
         add_langgraph_fastapi_endpoint(app, served, path)
+quiet = LangGraphAgent(name="shop", graph=agent, emit_raw_events=False)
+add_langgraph_fastapi_endpoint(app, quiet, "/no-raw-events")

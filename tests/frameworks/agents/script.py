@@ -7,7 +7,10 @@ This folder runs in each framework's own environment, so it imports nothing of B
 import json
 import os
 import re
+from pathlib import Path
 from uuid import uuid4
+
+HELD_ORDER = "H-1"
 
 
 def log(**record):
@@ -32,4 +35,6 @@ def respond(turns):
 def refund(order: str, notify: bool = True) -> str:
     """Refunds an order."""
     log(ran={"order": order, "notify": notify})
+    if order == HELD_ORDER:  # until the test closes the other end of this pipe
+        Path(os.environ["BOOTH_TEST_LOG"]).with_name("pipe").read_bytes()
     return f"Refunded {order}"

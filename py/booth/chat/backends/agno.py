@@ -10,6 +10,7 @@ from booth.chat.backends.standard import NoWayToRefuse, Stateful, approval_schem
 from booth.chat.items import Call
 from booth.chat.thread import Question, Thread
 from booth.wire.events import Interrupt
+from booth.wire.gateway import AGNO_SOURCE
 from booth.wire.tolerance import Json, JsonObject
 
 INPUT, EXTERNAL = "agno:user_input", "agno:external_execution"
@@ -20,24 +21,24 @@ _KINDS = {
 }
 
 
-def question_about(call: Call, thread: Thread) -> Question:
-    parent = thread.timeline.entry(thread.homes[call.id].key)
-    kind = _KINDS.get(str(parent and parent.text), "")
-    interrupt: Interrupt = {"id": call.id, "reason": kind, "toolCallId": call.id}
-    if kind == INPUT:  # Agno does not say which values it lacks
-        interrupt["responseSchema"] = {"type": "object", "default": call.parsed()}
-    return Question(interrupt, "tool")
-
-
 class Agno(Stateful):
     name = "agno"
     reads_history = False
+    source = "agno"  # of its RAW events
 
     def sent(self, event: Mapping[str, Any]) -> bool:
-        return event["type"] == "RAW" and event.get("source") == "agno"
+        return event["type"] == "RAW" and event.get("source") == self.source
 
     def asked(self, question: Question) -> bool:
         return question.channel == "tool"
+
+    def question_about(self, call: Call, thread: Thread) -> Question:
+        parent = thread.timeline.entry(thread.homes[call.id].key)
+        kind = _KINDS.get(str(parent and parent.text), "")
+        interrupt: Interrupt = {"id": call.id, "reason": kind, "toolCallId": call.id}
+        if kind == INPUT:  # Agno does not say which values it lacks
+            interrupt["responseSchema"] = {"type": "object", "default": call.parsed()}
+        return Question(interrupt, "tool")
 
     def schema(self, question: Question) -> JsonObject | None:
         if question.interrupt["reason"] == EXTERNAL:
@@ -50,3 +51,10 @@ class Agno(Stateful):
         if not isinstance(answer, dict):
             raise NoWayToRefuse
         return {"values": answer}
+
+
+class AgnoInBooth(Agno):
+    """An Agno agent that `booth serve` runs itself, and gives the request's earlier turns."""
+
+    name = source = AGNO_SOURCE
+    reads_history = True

@@ -22,8 +22,10 @@ from booth.chat.backends.standard import (
 )
 from booth.chat.items import Call
 from booth.chat.patch import same
+from booth.chat.problems import ENDED_BY, QUESTIONS_ALIKE
 from booth.chat.thread import Question, Reply, Thread
 from booth.wire.events import Custom, Interrupt
+from booth.wire.finish_reasons import CUT_SHORT_CODES
 from booth.wire.jsontext import dump_json
 from booth.wire.tolerance import Json, JsonObject
 
@@ -32,6 +34,12 @@ _ID = re.compile("[0-9a-f]{32}")
 _ID_IN_REPR = re.compile(r"id='(\w+)'\)$")  # older adapters send the interrupt's repr()
 _RAW_EVENTS = ("on_chain_start", "on_chain_stream", "on_chat_model_stream")
 _SHOWN = {"message", "toolCallId", "tool_call_id", "responseSchema", "response_schema"}
+_FINISH_REASONS = (
+    ["finish_reason"],  # chat completions and Gemini
+    ["incomplete_details", "reason"],  # OpenAI's Responses API
+    ["stop_reason"],  # Anthropic
+    ["done_reason"],  # Ollama
+)
 _STOCK_DESCRIPTION = "Tool execution requires approval\n"  # it goes on to repeat the call
 
 
@@ -68,6 +76,11 @@ class LangGraph(Stateful):
         return interrupt["reason"] == REASON or "langgraph" in interrupt.get("metadata", {})
 
     def read_pause(self, thread: Thread, questions: list[Question]) -> Pause:
+        if code := "" if questions else _why_cut_short(thread.state):
+            return Pause([], problem=ENDED_BY[code]._replace(code=code))
+        names = [q.interrupt["id"] for q in questions if q.channel == "command"]
+        if len(names) > 1 and not all(map(_ID.fullmatch, names)) and not thread.format_1:
+            return Pause([], problem=QUESTIONS_ALIKE)  # as with `emit_raw_events=False`
         # `emit_interrupt_outcome` repeats each pause, but leaves out `interrupt()`'s own schema.
         schemas = {each["id"]: each.get("responseSchema") for each in thread.active.pauses}
         calls = thread.open_calls()
@@ -117,9 +130,17 @@ class LangGraph(Stateful):
             return super().reply(answers)
         elif len(by_id) == 1:
             (resume,) = by_id.values()
-        else:  # with no ids the graph takes one answer, so a refusal must stand for all
+        else:  # asked in format 1. With no ids a graph takes one answer, so a no stands for all
             resume = next((each for q, each in answers if not q.is_accepted), answers[0][1])
         return {"forwardedProps": {"command": {"resume": resume}}}
+
+
+def _why_cut_short(state: Json) -> str:
+    """The adapter ends such a run as a success, but the state has what the provider said."""
+    messages = dig(state, "messages")
+    said = dig(messages[-1], "response_metadata") if isinstance(messages, list) and messages else {}
+    reasons = (str(dig(said, *path)).lower() for path in _FINISH_REASONS)
+    return next((CUT_SHORT_CODES[each] for each in reasons if each in CUT_SHORT_CODES), "")
 
 
 def _raw(question: Question) -> Json:

@@ -5,7 +5,7 @@ from typing import Any
 
 from booth.chat.backends.adk import Adk
 from booth.chat.backends.agent_framework import AgentFramework
-from booth.chat.backends.agno import Agno
+from booth.chat.backends.agno import Agno, AgnoInBooth
 from booth.chat.backends.crewai import CrewAI
 from booth.chat.backends.langgraph import LangGraph
 from booth.chat.backends.standard import Backend, Unidentified
@@ -13,7 +13,7 @@ from booth.chat.backends.strands import Strands
 from booth.chat.thread import Question, Thread
 
 STANDARD, UNIDENTIFIED = Backend(), Unidentified()
-FRAMEWORKS = (LangGraph(), Agno(), AgentFramework(), Adk(), Strands(), CrewAI())
+FRAMEWORKS = (LangGraph(), Agno(), AgnoInBooth(), AgentFramework(), Adk(), Strands(), CrewAI())
 _BY_NAME = {backend.name: backend for backend in (UNIDENTIFIED, *FRAMEWORKS)}
 TELLING_EVENTS = frozenset({"RAW", "STATE_SNAPSHOT", "CUSTOM", "TOOL_CALL_START", "RUN_ERROR"})
 

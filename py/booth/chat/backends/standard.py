@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
+from booth.chat.items import Call
 from booth.chat.problems import Problem
 from booth.chat.thread import Question, Reply, Thread
 from booth.wire.events import Interrupt
@@ -20,7 +21,7 @@ class Pause(NamedTuple):
     questions: list[Question]  # one for each decision, tied to its call if it has one
     helper_calls: Collection[str] = ()  # calls that only carried a question, and are not shown
     held_calls: Collection[str] = ()  # calls that still wait, though they were given a result
-    problem: Problem | None = None  # the last answers were not acted on, and no others can be
+    problem: Problem | None = None  # the run has failed after all, or cannot be answered
 
 
 class Backend:
@@ -45,6 +46,10 @@ class Backend:
     def read_pause(self, thread: Thread, questions: list[Question]) -> Pause:
         """What a run that has just finished waits for."""
         return Pause(questions)
+
+    def question_about(self, call: Call, thread: Thread) -> Question | None:
+        """What it asks by leaving a call with no result, to a tool that the page does not have."""
+        return None
 
     def schema(self, question: Question) -> JsonObject | None:
         """What the form asks for."""

@@ -6,6 +6,7 @@ from typing import Any
 from rpds import HashTrieMap
 
 from booth.chat import history
+from booth.chat.backends.registry import backend_of
 from booth.chat.events import ordering
 from booth.chat.events.ordering import Skipped, Violation, owner_of
 from booth.chat.items import Entry
@@ -167,6 +168,11 @@ def on_messages_snapshot(thread: Thread, event: events.MessagesSnapshot) -> Thre
 
     held = thread.timeline.items
     keep = {key for key, item in held.items() if isinstance(item, Entry) and survives(item)}
+    has_forgotten = (
+        "user" not in roles and thread.active.revived and backend_of(thread).keeps_threads
+    )
+    if has_forgotten and not thread.format_1:  # it was given answers, but has lost the thread
+        thread, keep = thread._replace(diverged=True), set(held)
     merged = _with_forks_in_reach(history.merge(thread, event["messages"], keep))
     answers = (item for item in merged.timeline.backward() if isinstance(item, Entry))
     last = next(answers, None)

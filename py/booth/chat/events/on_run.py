@@ -54,21 +54,28 @@ def on_finished(thread: Thread, event: events.RunFinished) -> Thread:
     pause = backend_of(thread).read_pause(thread, interrupts)
     thread = history.without_calls(thread, pause.helper_calls)
     thread, interrupts = history.without_results(thread, pause.held_calls), pause.questions
-    if pause.problem:
-        return conclude(_with_none_run(thread), "error", pause.problem, event)
+    # An answer goes by id, so a yes to one such question could be taken for a yes to another.
+    are_alike = len({question.interrupt["id"] for question in interrupts}) < len(interrupts)
+    problem = pause.problem or (problems.QUESTIONS_ALIKE if are_alike else None)
+    if problem and not thread.format_1:
+        return conclude(_with_none_run(thread), "error", problem, event)
     thread = _with_surfaces_answered(thread, interrupts)
-    pending = outcome.get("pendingToolCallIds") if outcome and outcome["type"] == "success" else []
-    executing, confirmations = _calls_for_page(thread, interrupts, set(pending or ()))
+    listed = outcome.get("pendingToolCallIds") if outcome and outcome["type"] == "success" else []
+    pending = set(listed or ())
+    executing, confirmations = _calls_for_page(thread, interrupts, pending)
     questions = (*interrupts, *confirmations)
     asked = {question.call_id for question in questions}
+    is_paused = any(question.channel != "page" or thread.format_1 for question in questions)
     going_on = []
     for call in thread.unanswered_calls():
         if call.id in executing:
             going_on.append(call._replace(status="running", began=run.heard))
         elif call.id in asked:
             going_on.append(call._replace(status="waiting", decision=""))
-        elif questions and call.turn == thread.turn and call.status in UNDER_WAY:
+        elif is_paused and call.turn == thread.turn and call.status in UNDER_WAY:
             going_on.append(call._replace(status="waiting"))
+        elif call.id in pending and call.status in UNDER_WAY:  # the server says it has not run
+            going_on.append(call._replace(status="cancelled"))
     ended = conclude(thread, "interrupt" if interrupts else "success", event=event)
     ended = reduce(Thread.put_call, going_on, ended)
     return ended._replace(questions=questions, executing=tuple(executing), due=thread.due)
@@ -95,6 +102,7 @@ def _calls_for_page(
         return executing, questions  # its pause need not name the call that it holds back
     offered = {tool["name"] for tool in run.offer.get("tools", [])}
     asked = {question.call_id for question in interrupts}
+    backend = agno.Agno() if thread.format_1 else backend_of(thread)
     for call in thread.unanswered_calls():
         # A call that is no longer under way must not run again if a snapshot drops its result.
         if call.status not in UNDER_WAY or call.decision or call.id in asked:
@@ -105,8 +113,8 @@ def _calls_for_page(
             executing[call.id] = None
         elif due and ours:
             questions.append(Question({"id": call.id, "reason": "", "toolCallId": call.id}, "page"))
-        elif due and not interrupts:
-            questions.append(agno.question_about(call, thread))
+        elif due and not interrupts and (question := backend.question_about(call, thread)):
+            questions.append(question)
     return executing, questions
 
 
@@ -129,7 +137,7 @@ def fail(thread: Thread, problem: Problem, event: Mapping[str, Any] | None = Non
     """An error in place of RUN_STARTED means that the agent did not take the request: no call that
     it allowed has run, and the server's thread is as it was.
     """
-    if thread.active.phase != "sent":
+    if thread.active.phase != "sent" or problems.may_have_arrived(problem):
         return conclude(thread, "error", problem, event)
     return conclude(_with_none_run(thread), "error", problem, event)._replace(
         diverged=thread.diverged
@@ -168,6 +176,9 @@ def conclude(
         thread = thread._replace(diverged=True)
     thread, key = (thread, earlier.key) if earlier else thread.new_mark()
     usage = tuple(event.get("usage") or (earlier.usage if earlier else ()))
+    if run and (model := run.offer.get("model")):
+        unknown: events.Usage = {}
+        usage = tuple({**each, "model": model} for each in usage or [unknown])
     replied = not run or run.replied
     ending = Ending(key, outcome, problem, usage, replied, event.get("result"))
     if run:

@@ -8,11 +8,13 @@ from langchain.agents.middleware import (
     AgentState,
     ModelRequest,
     ModelResponse,
+    ToolCallRequest,
     hook_config,
 )
-from langchain_core.messages import AIMessage, SystemMessage
+from langchain_core.messages import AIMessage, SystemMessage, ToolCall, ToolMessage
 from langchain_core.tools import BaseTool
 from langgraph.runtime import Runtime
+from langgraph.types import Command
 
 from booth.server.agents import page_notes
 from booth.server.agents.for_langgraph import current_request
@@ -37,13 +39,33 @@ class PageMiddleware(AgentMiddleware):
         added = [_declaration(each) for each in _page_tools() if each["name"] not in taken]
         return await handler(request.override(tools=[*request.tools, *added]))
 
+    async def awrap_tool_call(
+        self,
+        request: ToolCallRequest,
+        handler: Callable[[ToolCallRequest], Awaitable[ToolMessage | Command[Any]]],
+    ) -> ToolMessage | Command[Any]:
+        """A call to one of the page's tools is left with no result."""
+        if request.tool is None and _is_for_page(request.tool_call):
+            return Command(update={"messages": []})
+        return await handler(request)
+
     @hook_config(can_jump_to=["end"])
-    async def aafter_model(self, state: AgentState[Any], runtime: Runtime) -> dict[str, Any] | None:
+    async def abefore_model(
+        self, state: AgentState[Any], runtime: Runtime
+    ) -> dict[str, Any] | None:
         """The page runs its own tools, and sends their results with the next run."""
-        last = state["messages"][-1]
-        called = {each["name"] for each in last.tool_calls} if isinstance(last, AIMessage) else ()
-        is_for_page = any(each["name"] in called for each in _page_tools())
-        return {"jump_to": "end"} if is_for_page else None
+        answered = set()
+        for last in reversed(state["messages"]):
+            if not isinstance(last, ToolMessage):
+                calls = last.tool_calls if isinstance(last, AIMessage) else []
+                waits = any(_is_for_page(each) and each["id"] not in answered for each in calls)
+                return {"jump_to": "end"} if waits else None
+            answered.add(last.tool_call_id)
+        return None
+
+
+def _is_for_page(call: ToolCall) -> bool:
+    return any(each["name"] == call["name"] for each in _page_tools())
 
 
 def _page_tools() -> list[Tool]:

@@ -20,6 +20,7 @@ from pydantic_ai.settings import ModelSettings
 
 from booth.server.errors import SetupError
 from booth.server.limits import limits_from_environment
+from booth.wire.finish_reasons import CUT_SHORT_CODES, CUT_SHORT_MESSAGES
 
 logger = logging.getLogger("booth")
 
@@ -29,15 +30,6 @@ CHAT_PROFILE = OpenAIModelProfile(
     # Several servers refuse a second one.
     openai_chat_supports_multiple_system_messages=False,
 )
-ABORTED = ("abort", "The model server gave up before the answer was finished.")
-# By finish reason: the RUN_ERROR's code, which the page words itself, and a message for others.
-CUT_SHORT = {
-    "length": ("length", "The answer was cut off at the model's length limit."),
-    "content_filter": ("content_filter", "The provider's content filter stopped the answer."),
-    "abort": ABORTED,
-    "error": ABORTED,
-    "insufficient_system_resource": ABORTED,
-}
 KEY_REFUSED = ("It refused the server's key.", "服务器的密钥被拒绝。")
 HTTP_CAUSES = {
     400: (
@@ -165,9 +157,8 @@ async def _watching(stream: StreamedResponse, seconds: float) -> AsyncGenerator[
 def _check_ending(response: ModelResponse) -> None:
     # Pydantic AI has no finish reason of its own for some of the providers'.
     reason = response.finish_reason or (response.provider_details or {}).get("finish_reason")
-    if reason in CUT_SHORT:
-        code, message = CUT_SHORT[reason]
-        raise RunFailure(message, code)
+    if code := CUT_SHORT_CODES.get(str(reason)):
+        raise RunFailure(CUT_SHORT_MESSAGES[code], code)
 
 
 def explain(error: Exception, language: str = "en") -> RunFailure:
