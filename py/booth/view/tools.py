@@ -72,9 +72,10 @@ class ToolCard:
             rest: Node | None = self._details(call, result)
         else:
             seen = _preview(call.error if call.status == "failed" and call.error else result or "")
-            if call.status == "unknown":
-                seen = t("No result came. Check before asking again.")
-            rest = h("p", seen, class_="glimpse observation") if seen else None
+            style = "glimpse observation"
+            if call.status == "unknown":  # a glimpse would be cut short on a phone
+                seen, style = t("No result came. Check before asking again."), "hint observation"
+            rest = h("p", seen, class_=style) if seen else None
         role = {"data_role": "tool", "data_status": call.status}
         return box("div", self._place, head, rest, class_="tool", **role)
 
