@@ -52,6 +52,13 @@
     // Storage is blocked.
   }
 
+  // Where Firefox blocks storage it refuses channels too, and PyScript opens one as it loads.
+  try {
+    new BroadcastChannel("booth").close();
+  } catch {
+    window.BroadcastChannel = class extends EventTarget { postMessage() {} close() {} };
+  }
+
   // The early composer
 
   const box = byId("message"), early = new AbortController();
