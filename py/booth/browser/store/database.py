@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 from functools import cache
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Protocol
 
 import js
 from pyodide.ffi import JsException, create_proxy, to_js
@@ -36,6 +36,14 @@ class Change(NamedTuple):
     text: str = ""
 
 
+class StandIn(Protocol):
+    """Holds the rows where the browser denies IndexedDB."""
+
+    def rows(self, scope: str, store: str, span: Span) -> dict[Key, str]: ...
+
+    def write(self, scope: str, changes: Sequence[Change]) -> None: ...
+
+
 async def _finished(target: Js, success: str, failure: str) -> None:
     ended: asyncio.Future[str] = asyncio.get_event_loop().create_future()
     listener = create_proxy(lambda event: None if ended.done() else ended.set_result(event.type))
@@ -55,6 +63,7 @@ class _Connection:
 
     def __init__(self) -> None:
         self.is_read_only = False  # after signing out, when a late save would undo the erasing
+        self.stand_in: StandIn | None = None
         self._database: Js = None
         self._failure = ""
         self._opening = spawn(self._open())
@@ -91,16 +100,24 @@ class _Connection:
 _connection = cache(_Connection)
 
 
+def use_stand_in(stand_in: StandIn) -> None:
+    _connection().stand_in = stand_in
+
+
 class Database:
     def __init__(self, scope: str) -> None:
         self.scope, self._connection = scope, _connection()
 
     async def read(self, store: str, prefix: Key = (), after: int = -1) -> list[str]:
         """The texts under a prefix, in key order."""
+        if stand_in := self._connection.stand_in:
+            return [*stand_in.rows(self.scope, store, Span(prefix, after)).values()]
         [texts] = await self._read(store, self._range(Span(prefix, after)), "getAll")
         return [each for each in texts.to_py(depth=1) if isinstance(each, str)]
 
     async def rows(self, store: str, prefix: Key = ()) -> dict[Key, str]:
+        if stand_in := self._connection.stand_in:
+            return stand_in.rows(self.scope, store, Span(prefix))
         within = self._range(Span(prefix))
         keys, texts = await self._read(store, within, "getAllKeys", "getAll")
         pairs = zip(keys.to_py(), texts.to_py(depth=1), strict=True)
@@ -126,6 +143,10 @@ class Database:
     async def _write(self, changes: Sequence[Change], look: Span | None) -> list[Key]:
         if self._connection.is_read_only:
             raise StorageFailed("ReadOnlyError")
+        if stand_in := self._connection.stand_in:
+            held = [*stand_in.rows(self.scope, changes[0].store, look)] if look else []
+            stand_in.write(self.scope, changes)
+            return held
         stores = [*{change.store for change in changes}]
         transaction = await self._connection.transaction(stores, "readwrite")
         try:
