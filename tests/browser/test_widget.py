@@ -32,6 +32,7 @@ FILES = {
     "shop.css": "html { font-size: 30px } button, dialog, iframe { width: 300px !important }"
     "html > :not(head, body) { display: none !important; opacity: 0.1 }",
     "shop.js": """window.heard = [];
+        addEventListener("message", () => (window.frameHasStarted = true));
         for (const name of ["ready", "open", "close", "answer", "expired"])
             addEventListener(`booth:${name}`, (e) => heard.push(e.detail?.text ?? name));""",
 }
@@ -183,6 +184,9 @@ class Chromium:
     def until(self, expression):
         return until(lambda: self.frame.evaluate(expression))
 
+    def started(self):
+        self.until(IDLE)
+
     def click(self, selector):
         self.frame.click(selector)
 
@@ -190,20 +194,22 @@ class Chromium:
         self.frame.type(selector, text.replace(ENTER, "\n"))
 
 
-@pytest.fixture(params=["chromium", "firefox", "webkit"])
+@pytest.fixture(params=["chromium", "firefox", "firefox-no-storage", "webkit"])
 def engine(request, playwright, tmp_path, monkeypatch):
     """A browser that blocks third-party cookies, and a function that enters the widget's frame."""
-    frames = "document.querySelector('booth-widget').shadowRoot.querySelectorAll('iframe')"
-    frame = f"[...{frames}].find((each) => !each.contentDocument)"  # past its first, blank page
-    if request.param == "chromium":
+    shadow = "document.querySelector('booth-widget').shadowRoot"
+    frame = f"window.frameHasStarted && {shadow}.querySelector('iframe')"
+    name, _, has_no_storage = request.param.partition("-")
+    if name == "chromium":
         # Playwright turns the partitioning of storage off, and the last such flag counts.
-        blocking = "--enable-features=ForceThirdPartyCookieBlockingEnabled", "--disable-features="
-        flags = [*blocking, "--test-third-party-cookie-phaseout", "--js-flags=--liftoff-only"]
+        flags = ["--test-third-party-cookie-phaseout", "--js-flags=--liftoff-only"]
+        flags += ["--enable-features=ForceThirdPartyCookieBlockingEnabled", "--disable-features="]
         with playwright.chromium.launch(executable_path=programs.chromium(), args=flags) as browser:
             driver = Chromium(browser.new_page())
             yield driver, lambda: setattr(driver, "frame", chat_in(driver.page).page)
-    elif request.param == "firefox":
-        monkeypatch.setitem(firefox.PREFERENCES, "network.cookie.cookieBehavior", 5)
+    elif name == "firefox":
+        behavior = 1 if has_no_storage else 5  # 1 is "All cross-site cookies" in its settings
+        monkeypatch.setitem(firefox.PREFERENCES, "network.cookie.cookieBehavior", behavior)
         monkeypatch.setitem(
             firefox.PREFERENCES, "network.cookie.cookieBehavior.optInPartitioning", True
         )
@@ -225,7 +231,7 @@ def test_a_run_goes_on_from_page_to_page_without_third_party_cookies(engine, sit
     launcher = "document.querySelector('booth-widget')?.shadowRoot.querySelector('button')"
     browser.until(f"{launcher} && ({launcher}.click(), true)")
     enter_frame()
-    browser.until(IDLE)
+    browser.started()
     assert browser.until(f"String({COOKIE_IS_KEPT})") == "false"
     reply = puppet.reply().send(STARTED, opening(), delta("Half"))
     browser.click("#message")

@@ -3,23 +3,24 @@
 import asyncio
 from typing import Any
 
-from booth.browser.net.agents import visitor_header
-from booth.browser.platform.bridge import recall, remember, spawn
+from booth.browser.platform.bridge import new_id, recall, remember, spawn
 from booth.browser.platform.host_page import HostPage, open_at, start_over
 from booth.browser.session import account
 from booth.browser.shell.composer import message_of
 from booth.browser.shell.page import FEATURES, Page
+from booth.browser.store.database import use_stand_in
 from booth.chat import actions
 from booth.chat.items import Entry
 from booth.chat.plain_text import words_of
 from booth.chat.thread import Offer, Thread
+from booth.features.embed.kept_by_host import KeptByHost
 from booth.settings import Settings, SettingsError, parse_settings
 from booth.shell.registry import Tools
-from booth.wire.gateway import IDENTITY_HEADER
+from booth.wire.gateway import IDENTITY_HEADER, VISITOR_HEADER
 from booth.wire.jsontext import dump_json
 
 WATCH_EVERY = 0.5  # seconds: a frame that is hidden is never painted, so nothing else would look
-LAST_USER = "widget user"
+LAST_USER, VISITOR = "widget user", "widget visitor"
 
 
 async def connect(page: Page, origin: str) -> None:
@@ -31,7 +32,8 @@ async def connect(page: Page, origin: str) -> None:
 class Widget:
     def __init__(self, page: Page, host: HostPage) -> None:
         self._page, self._host = page, host
-        self._visitor = visitor_header("")  # in place of a cookie
+        self._kept: KeptByHost | None = None
+        self._visitor = ""  # a secret, in place of a cookie
         self._token = ""
         self._context: dict[str, Any] = {}
         self._has_started = asyncio.Event()
@@ -47,26 +49,45 @@ class Widget:
         self._host.tell("hello")
         state = await self._host.commands.get()
         self._token, self._context = state["token"], state["context"]
+        remember("widget", "yes")
+        if not recall("widget"):
+            self._kept = KeptByHost(state["kept"], lambda text: self._host.tell("keep", text=text))
+            use_stand_in(self._kept)
+        self._visitor = self._recall(VISITOR) or new_id()
+        self._remember(VISITOR, self._visitor)
         if self._token and (settings := await self._settings()):
             # These were given for a cookie, which may be another user's.
             self._page.settings.pop("owner", None)
             self._page.settings.pop("history", None)
             self._page.settings |= settings
         if self._owner:
-            remember(LAST_USER, self._owner)
+            self._remember(LAST_USER, self._owner)
             account.on_sign_out(self._owner, lambda: spawn(self._follow_sign_out()))
-        open_at(recall(f"widget route {self._owner}"))
+        open_at(self._recall(f"widget route {self._owner}"))
         FEATURES.headers.append(self._headers)
         FEATURES.tools.append(Tools(self._offer, _no_tool, lambda _: False))
         FEATURES.on_access.append(lambda _: self._has_started.set())
         FEATURES.after_paint.append(self._report)
         spawn(self._obey(state))
 
+    def _recall(self, name: str) -> str:
+        return (self._kept.recall if self._kept else recall)(name)
+
+    def _remember(self, name: str, value: str) -> None:
+        (self._kept.remember if self._kept else remember)(name, value)
+
+    async def _erase(self, owner: str) -> None:
+        self._remember(LAST_USER, "")
+        if self._kept:
+            self._kept.erase()
+        else:
+            await account.erase(owner)
+
     async def _headers(self) -> dict[str, str]:
         # An agent on another origin is not the server that can check the token.
         if (agent := self._page.endpoint) and agent.is_foreign:
             return {}
-        return self._visitor | self._identity()
+        return {VISITOR_HEADER: self._visitor} | self._identity()
 
     def _identity(self) -> dict[str, str]:
         return {IDENTITY_HEADER: self._token} if self._token else {}
@@ -108,10 +129,9 @@ class Widget:
                 case "focus":
                     page.focus("#message")
                 case "sign-out":
-                    if owner := recall(LAST_USER):
+                    if owner := self._recall(LAST_USER):
                         account.announce_sign_out(owner)
-                        await account.erase(owner)
-                        remember(LAST_USER, "")
+                        await self._erase(owner)
                     host.tell("signed-out")
                     return start_over()
 
@@ -131,7 +151,7 @@ class Widget:
 
     async def _follow_sign_out(self) -> None:
         """It was in another tab, so this tab's host page still has the token."""
-        await account.erase(self._owner)
+        await self._erase(self._owner)
         self._host.tell("revoked")
         start_over()
 
@@ -141,7 +161,7 @@ class Widget:
         thread, status = page.live, page.status.run
         if (route := page.shell.route.fragment) != self._route:
             self._route = route
-            remember(f"widget route {self._owner}", route)
+            self._remember(f"widget route {self._owner}", route)
         before, self._status = self._status, (thread.id, status)
         if status != before[1]:
             self._host.tell("status", status=status)

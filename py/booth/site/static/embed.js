@@ -69,12 +69,12 @@
   const emit = (name, detail) => dispatchEvent(new CustomEvent(`booth:${name}`, { detail }));
   const isPhone = () => matchMedia(PHONE).matches;
 
-  function wasOpen(isOpen) {
-    const key = `booth-widget ${address.host}${address.pathname}`;
+  function stored(name, text) {
+    const key = `booth-widget ${name} ${address.host}${address.pathname}`;
     try {
-      return isOpen === undefined ? sessionStorage.getItem(key) : sessionStorage.setItem(key, isOpen ? "1" : "");
+      return text === undefined ? sessionStorage.getItem(key) : sessionStorage.setItem(key, text);
     } catch {
-      // Storage is blocked: the next page starts with the chat closed.
+      // Storage is blocked: the next page starts afresh.
     }
   }
 
@@ -89,7 +89,7 @@
       command({ booth: "focus" });
     }
     launcher.classList.remove("unread");
-    wasOpen(true);
+    stored("open", "yes");
     emit("open");
   }
 
@@ -101,7 +101,7 @@
 
   panel.onkeydown = (event) => event.key === "Escape" && close();
   panel.onclose = () => {
-    wasOpen(panel.open);
+    stored("open", panel.open ? "yes" : "");
     emit("close");
   };
 
@@ -140,7 +140,10 @@
     const { booth: kind, ...detail } = JSON.parse(data);
     if (kind === "hello") {
       isListening = true;
-      change();
+      change({ kept: stored("rows") ?? "" });
+      delete state.kept;
+    } else if (kind === "keep") { // for a frame that the browser denies storage
+      stored("rows", detail.text);
     } else if (kind === "ready") {
       isReady = detail.version === state.version;
       command();
@@ -177,7 +180,7 @@
   function start() {
     document.documentElement.append(widget);
     emit("ready");
-    if (wasOpen() && !isPhone()) open(false); // on a phone it would hide the new page
+    if (stored("open") && !isPhone()) open(false); // on a phone it would hide the new page
   }
 
   if (document.readyState === "loading") document.addEventListener("DOMContentLoaded", start);
