@@ -23,6 +23,7 @@ ENVIRONMENT = """environment:
   BOOTH_AGENT_HEADERS    sent to --agent, one `Name: value` a line
   BOOTH_FORWARD_HEADERS  the page's headers that may reach --agent
   BOOTH_SHARED_THREADS=1 send --agent each threadId as it is, whoever the visitor
+  BOOTH_DATABASE         as --database, for a URL that holds a password
   BOOTH_LIMITS           sizes and times, as JSON: {"runs": 5000}
   BOOTH_OIDC_CLIENT_ID, BOOTH_OIDC_CLIENT_SECRET
                          what the provider of --oidc gave you
@@ -96,6 +97,21 @@ def _parser() -> argparse.ArgumentParser:
         )
         command.add_argument("--host", default="127.0.0.1", metavar="H", help="default 127.0.0.1")
         command.add_argument(
+            "--redis", metavar="URL", help="log runs in Redis, for several processes"
+        )
+        command.add_argument(
+            "--reload", action="store_true", help="restart when a Python file changes"
+        )
+        _add_access_options(command)
+
+    feedback = commands.add_parser("feedback", help="print the stored feedback as JSON lines")
+    feedback.set_defaults(command=_history, user=None)
+    forget = commands.add_parser("forget", help="erase all that the server keeps of one user")
+    forget.set_defaults(command=_history)
+    forget.add_argument("user", metavar="USER", help="as `booth feedback` prints it")
+
+    for command in (serve, chat, feedback, forget):
+        command.add_argument(
             "--data",
             type=Path,
             default=".booth",
@@ -103,12 +119,11 @@ def _parser() -> argparse.ArgumentParser:
             help="the server's files; default .booth",
         )
         command.add_argument(
-            "--redis", metavar="URL", help="log runs in Redis, for several processes"
+            "--database",
+            default=os.environ.get("BOOTH_DATABASE"),
+            metavar="URL",
+            help="PostgreSQL for signed-in users' history; default SQLite in --data",
         )
-        command.add_argument(
-            "--reload", action="store_true", help="restart when a Python file changes"
-        )
-        _add_access_options(command)
 
     build = commands.add_parser("build", help="write the static site, for any file host")
     build.set_defaults(command=_build)
@@ -219,7 +234,18 @@ def _run_server(arguments: argparse.Namespace, listener: socket) -> int:
         targets = targets_of(arguments.open_targets(arguments))
         is_for_others = sign_in or config.public  # through a proxy, even on loopback
         debug = arguments.checkout and is_loopback(arguments.host) and not is_for_others
-        service = Service(targets, config, custom, sign_in, arguments.redis, fault, debug)
+        database = arguments.database or (arguments.data / "history.db" if sign_in else None)
+        service = Service(
+            targets,
+            config,
+            custom,
+            sign_in,
+            arguments.redis,
+            fault,
+            debug,
+            arguments.data,
+            database,
+        )
         try:
             ensure_site()
         except BuildError as error:  # the page says so too, until an edit mends it
@@ -274,6 +300,24 @@ def _open_models(arguments: argparse.Namespace) -> list[Target]:
     from booth.server.agents.plain_chat import chat_targets
 
     return chat_targets(arguments.models, arguments.system, arguments.mcp)
+
+
+def _history(arguments: argparse.Namespace) -> int:
+    from booth.demo.forget import forget_at_desk
+    from booth.server.errors import SetupError
+    from booth.server.history import commands
+    from booth.server.visitors import user_id
+
+    try:
+        if arguments.user is None:
+            commands.print_feedback(arguments.data, arguments.database)
+        else:
+            count = commands.forget(arguments.user, arguments.data, arguments.database)
+            forget_at_desk(arguments.data, user_id(arguments.user))
+            print(f"Erased the data of {arguments.user}. Conversations: {count}")
+    except SetupError as error:
+        return _fail(error)
+    return 0
 
 
 def _build(arguments: argparse.Namespace) -> int:

@@ -275,3 +275,17 @@ def test_an_agent_that_raises_ends_its_run_without_telling_why(gateway, caplog):
     assert "sk-123" in caplog.text and "sk-123" not in answer.text
     invalid = visitor.post("api/agent", json={"runId": "other", "threadId": "t"})
     assert invalid.status_code == 422 and "messages" in invalid.json()["message"]
+
+
+def test_a_relay_drops_langchains_own_events_which_can_hold_a_key(gateway, upstream):
+    own = {"event": "on_chat_model_error", "name": "m", "data": {"error": {"headers": "sk-key"}}}
+    kept = [
+        '{"type": "RAW", "event": {"event": "RunStarted", "x": 1}, "source": "agno"}',
+        '{"type": "CUSTOM", "name": "on_interrupt", "value": 1, "rawEvent": {"id": "i"}}',
+    ]
+    raw, error = {"type": "RAW", "event": own}, {"type": "RUN_ERROR", "message": "No"}
+    upstream.end(STARTED, *kept, json.dumps(raw), json.dumps(error | {"rawEvent": own}))
+    frames = [frame.data for frame in frames_of(gateway().run())]
+    assert frames[1:3] == kept
+    named = raw | {"event": {"event": "on_chat_model_error", "name": "m"}}
+    assert [*map(json.loads, frames[3:])] == [named, error]

@@ -57,3 +57,24 @@ def test_serve_refuses_to_start_without_its_redis(upstream, redis_server):
     process.kill()
     with pytest.raises(AssertionError, match="booth: Redis does not answer"):
         BoothProcess("--agent", upstream.url, "--redis", url).__enter__()
+
+
+def test_without_redis_an_unread_answer_survives_a_kill(upstream, stack, tmp_path):
+    arguments = ("--agent", upstream.url, "--data", tmp_path)
+    first = stack.enter_context(BoothProcess(*arguments))
+    before = stack.enter_context(Visitor(first.url))
+    before.get("settings.json")
+    upstream.end(STARTED, FINISHED)
+    before.run("whole")
+    upstream.send(STARTED)
+    with before.watch("cut") as frames:
+        next(frames)
+        second = stack.enter_context(BoothProcess(*arguments))
+        after = stack.enter_context(Visitor(second.url, cookies=before.cookies))
+        assert after.run("cut", after=0).status_code == 503  # its process is still alive
+        first.kill()
+    assert numbered(frames_of(after.run("whole", after=0))) == [(1, STARTED), (2, FINISHED)]
+    assert error_code(frames_of(after.run("cut"))) == "booth.lost"
+    assert stack.enter_context(Visitor(second.url)).run("whole", after=0).status_code == 410
+    assert len(upstream.requests) == 2
+    assert not (tmp_path / "history.db").exists()

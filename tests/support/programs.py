@@ -64,12 +64,12 @@ def from_debian(program, *packages):
     return install
 
 
-def from_conda_forge(program, package=None):
+def from_conda_forge(program, package=None, root=None):
     """Installs the package into a folder of its own, in Booth's cache."""
 
     def install():
         name = package or program
-        prefix = cache_root() / name
+        prefix = (root or cache_root()) / name
         conda = on_path("micromamba", "conda")()
         with _one_at_a_time("conda"):
             if conda and not (prefix / "bin" / program).exists():
@@ -184,6 +184,15 @@ def nginx():
 
 def openid_provider():
     return find("BOOTH_OPENID_PROVIDER", from_npm(OPENID_PROVIDER, "lib/index.js"))
+
+
+def postgres():
+    # It refuses to run as root, and no other user can enter root's home.
+    is_open = all(each.stat().st_mode & 1 for each in cache_root().parents if each.exists())
+    root = Path("/opt/booth") if os.geteuid() == 0 and not is_open else None
+    return find(
+        "BOOTH_POSTGRES", on_path("postgres"), from_conda_forge("postgres", "postgresql", root)
+    )
 
 
 def axe():

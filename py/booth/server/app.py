@@ -19,6 +19,7 @@ from booth.server.agents.adapters import adapt
 from booth.server.config import Config, Options, read_config
 from booth.server.errors import Refusal, SetupError
 from booth.server.faults import Fault
+from booth.server.gateway.disk import DiskStore
 from booth.server.gateway.embedded import EmbeddedStore
 from booth.server.gateway.endpoint import Gateway
 from booth.server.gateway.sources import Source, in_process, with_private_threads
@@ -28,6 +29,7 @@ from booth.server.limits import Limits
 from booth.server.page import Customization, Page
 from booth.server.signin.method import HostApp, Identify, SignIn
 from booth.server.targets import Target, page_defaults, path_of, targets_of
+from booth.server.visitors import may_keep_history
 from booth.settings import Settings
 from booth.wire.gateway import GATEWAY_HEADER
 
@@ -42,6 +44,7 @@ def create_app(
     app: str | os.PathLike[str] | None = None,
     packages: Sequence[str] = (),
     redis: str | None = None,
+    database: str | os.PathLike[str] | None = None,
     **options: Unpack[Options],
 ) -> Starlette:
     """The page and the gateway, to mount under any prefix.
@@ -54,6 +57,9 @@ def create_app(
     the token, or must come straight from this machine if there is none. `login_url` and
     `logout_url` are the host app's own pages for signing in and out.
 
+    With `database`, a PostgreSQL URL or the path of a SQLite file, the server keeps signed-in
+    users' conversations.
+
     `options` stand in for the `BOOTH_*` variables: `token=` for `BOOTH_TOKEN`, and so on.
     """
     custom = Customization(
@@ -64,7 +70,9 @@ def create_app(
     if (login_url or logout_url) and not identify:
         raise SetupError("login_url and logout_url need identify.")
     sign_in = HostApp(identify, login_url, logout_url) if identify else None
-    return Service(targets_of(agent), read_config(options), custom, sign_in, redis).app
+    return Service(
+        targets_of(agent), read_config(options), custom, sign_in, redis, database=database
+    ).app
 
 
 class Service:
@@ -79,17 +87,21 @@ class Service:
         redis: str | None = None,
         fault: Fault | None = None,
         debug: bool = False,
+        data: Path | None = None,
+        database: str | os.PathLike[str] | None = None,
     ) -> None:
         self._targets = targets
         self.access = Access(config, sign_in, is_free=all(each.is_free for each in targets))
-        self.gateway = Gateway(_open_store(redis, config.limits), config.limits)
+        if database and not sign_in:
+            raise SetupError("A database keeps each user's conversations, so it needs sign-in.")
+        self.gateway, self._history = _open_gateway(redis, data, database, config.limits)
         self._quotas = None
         if config.public or config.embed_secret:
             from booth.server.quotas import Quotas  # with its library
 
             self._quotas = Quotas(config.limits.public, redis)
         defaults = page_defaults(targets) | ({"debug": True} if debug else {})
-        page = Page(defaults, custom, self.access.settings_for)
+        page = Page(defaults, custom, self._settings_for)
         cors = Middleware(
             CORSMiddleware,
             allow_origins=config.origins,
@@ -110,8 +122,15 @@ class Service:
             lifespan=self._lifespan,
         )
 
+    def _settings_for(self, request: Request) -> Settings:
+        settings = self.access.settings_for(request)
+        if self._history and may_keep_history(request):
+            settings["history"] = "api/history/"
+        return settings
+
     def _api(self, fault: Fault) -> Mount:
         routes = [route for each in self._targets for route in self._routes(each, fault)]
+        routes += self._history
         own = [route for each in self._targets for route in each.routes]
         if not (quotas := self._quotas):
             return Mount("/api", routes=[*routes, *own])
@@ -154,6 +173,7 @@ class Service:
             if self.access.sign_in:
                 stack.push_async_callback(self.access.sign_in.close)
             stack.push_async_callback(self.gateway.close)
+            self.gateway.start()
             yield
 
 
@@ -167,9 +187,24 @@ def require_redis() -> None:
         raise SetupError("Redis needs an extra. In Booth's folder: pip install '.[redis]'")
 
 
-def _open_store(redis: str | None, limits: Limits) -> Store:
+def _open_gateway(
+    redis: str | None, data: Path | None, database: str | os.PathLike[str] | None, limits: Limits
+) -> tuple[Gateway, list[Route]]:
+    """With the history's routes, if there is a database."""
+    if not database:
+        return Gateway(_open_store(redis, data, limits), limits), []
+    from booth.server.history.database import Database  # its library is slow to import
+    from booth.server.history.routes import keep_history
+
+    opened = Database(database)
+    data = data or (opened.file.parent if opened.file else Path(".booth"))
+    gateway = Gateway(_open_store(redis, data, limits), limits)
+    return gateway, keep_history(gateway, opened, limits)
+
+
+def _open_store(redis: str | None, data: Path | None, limits: Limits) -> Store:
     if redis is None:
-        return EmbeddedStore(limits)
+        return DiskStore(data / "runs", limits) if data else EmbeddedStore(limits)
     require_redis()
     from booth.server.gateway.redis_streams import RedisStore
 

@@ -29,6 +29,9 @@ class Limits(BaseModel, frozen=True, extra="forbid"):
     refusal_bytes: PositiveInt = 1 * MB
     log_bytes: PositiveInt = 256 * MB
     embedded_bytes: PositiveInt = 512 * MB
+    disk_bytes: PositiveInt = 4096 * MB
+    history_bytes: PositiveInt = 1024 * MB
+    conversations: PositiveInt = 10_000
     runs_per_visitor: PositiveInt = 16
     runs: PositiveInt = 2000
     heartbeat_seconds: PositiveFloat = 5

@@ -62,6 +62,11 @@ def is_limited(request: Request) -> bool:
     return _visitor(request).is_limited
 
 
+def may_keep_history(request: Request) -> bool:
+    """Not people from outside: stored attachments would get around their limit on size."""
+    return bool(owner_of(request)) and not is_limited(request)
+
+
 def is_trusted(request: Request) -> bool:
     return _visitor(request).trusted
 

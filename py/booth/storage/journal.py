@@ -15,7 +15,7 @@ from booth.storage import archive
 from booth.storage.archive import Unreadable
 from booth.storage.changes import apply_changes, write_changes
 from booth.storage.search import search_text
-from booth.storage.store import Conflict, Record, RecordsMissing, Summary, ThreadStore
+from booth.storage.store import Conflict, Record, RecordsMissing, RecordStore, Summary
 from booth.wire.jsontext import dump_json
 
 # A checkpoint costs the whole thread, so one is written only when the changes have grown to match.
@@ -24,7 +24,7 @@ LONG_LOG = 200  # records
 
 
 class Journal:
-    def __init__(self, thread_id: str, store: ThreadStore) -> None:
+    def __init__(self, thread_id: str, store: RecordStore) -> None:
         self._id, self._store = thread_id, store
         self.reset()
 

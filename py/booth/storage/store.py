@@ -4,6 +4,8 @@ import json
 from collections.abc import Awaitable, Set
 from typing import NamedTuple, Protocol
 
+from booth.chat.problems import Problem
+from booth.chat.thread import Thread
 from booth.storage.archive import Unreadable
 from booth.storage.archive_format import FORMAT
 
@@ -22,6 +24,18 @@ class StorageFailed(Exception):
 
 class Conflict(StorageFailed):
     """Another writer has added records that this one has not read."""
+
+
+class Erased(Conflict):
+    """Another device has deleted the conversation."""
+
+
+class ServerFailed(StorageFailed):
+    """A server that keeps the conversations has refused, or is out of reach."""
+
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(problem.fill(problem.message))
+        self.problem = problem
 
 
 class RecordsMissing(StorageFailed):
@@ -46,6 +60,11 @@ class Summary(NamedTuple):
         if not isinstance(summary.title, str) or not isinstance(summary.updated, int | float):
             raise TypeError("a thread's summary is damaged")
         return summary
+
+
+def status_of(thread: Thread) -> str:
+    is_going = thread.executing or (thread.run and thread.run.phase != "ended")
+    return "running" if is_going else "waiting" if thread.questions else "idle"
 
 
 class Record(NamedTuple):
@@ -76,15 +95,8 @@ class Record(NamedTuple):
         raise Unreadable(f"a newer Booth wrote it, in format {version}")
 
 
-class ThreadStore(Protocol):
-    """One owner's conversations. Each method raises StorageFailed."""
-
-    async def summaries(self) -> list[Summary]:
-        """Deleted ones too."""
-
-    async def summary(self, thread_id: str) -> Summary | None: ...
-
-    async def put_summary(self, summary: Summary) -> None: ...
+class RecordStore(Protocol):
+    """What a journal needs. Each method raises StorageFailed."""
 
     async def read(self, thread_id: str, after: int = 0) -> list[Record]:
         """Those numbered above `after`, in order. Also raises Unreadable."""
@@ -97,6 +109,17 @@ class ThreadStore(Protocol):
         if the one before is absent and this is no checkpoint; its number is then used up. After a
         success, the store drops the records that this one replaces, with their words.
         """
+
+
+class ThreadStore(RecordStore, Protocol):
+    """One owner's conversations."""
+
+    async def summaries(self) -> list[Summary]:
+        """Deleted ones too."""
+
+    async def summary(self, thread_id: str) -> Summary | None: ...
+
+    async def put_summary(self, summary: Summary) -> None: ...
 
     async def search(self, terms: Set[str]) -> dict[str, set[str]]:
         """For each thread, the terms that occur in its words."""

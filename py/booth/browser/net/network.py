@@ -64,7 +64,11 @@ class Network:
     async def pause(self, failures: int) -> int:
         """Gives the count of failures, which does not grow while the browser is offline."""
         online = bool(js.navigator.onLine)
-        with suppress(TimeoutError):
-            async with asyncio.timeout(BACKOFF[min(failures if online else 4, len(BACKOFF) - 1)]):
-                await self._retry_now.wait()
+        await self.wait(BACKOFF[min(failures if online else 4, len(BACKOFF) - 1)])
         return failures + online
+
+    async def wait(self, seconds: float) -> None:
+        """Or until the next `nudge`."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                await self._retry_now.wait()

@@ -46,6 +46,17 @@ def clock_time(moment: float) -> str:
     return str(js.Date.new(moment * 1000).toTimeString()[:8])
 
 
+def local_time(moment: float) -> str:
+    """The date and the time, in the page's language."""
+    language = js.document.documentElement.lang
+    format_ = js.Intl.DateTimeFormat.new(language, dateStyle="medium", timeStyle="short")
+    return str(format_.format(moment * 1000))
+
+
+def is_hidden() -> bool:
+    return bool(js.document.hidden)
+
+
 def log_error(text: str) -> None:
     js.console.error(text)
 

@@ -32,6 +32,9 @@ class Agents:
         sessions: RemoteSessions | None,
     ) -> None:
         self._headers, self._sessions = headers, sessions
+        self.new_client: Callable[[Endpoint, Callable[[], Awaitable[dict[str, str]]]], Client] = (
+            Client
+        )
         self.all = tuple(site) if chosen in site else (chosen,)
         if chosen in site:
             shared = f"site {js.URL.new('.', js.location.href).href}"
@@ -52,7 +55,7 @@ class Agents:
         return self.find(summary.agent, summary.agent_id)
 
     def client(self, line: str, agent: Endpoint) -> Client:
-        return Client(agent.on_line(line), self._headers)
+        return self.new_client(agent.on_line(line), self._headers)
 
     def client_for(self, line: str, url: str, agent_id: str) -> Client | None:
         agent = self.find(url, agent_id)

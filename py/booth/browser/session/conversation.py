@@ -1,16 +1,18 @@
 """Drives one thread: takes actions to the reducer, in turn with the other tabs."""
 
 import asyncio
+from collections.abc import Iterable
 
 import js
 
 from booth.browser.net.requests import Client
-from booth.browser.platform.bridge import new_id, now, spawn
+from booth.browser.platform.bridge import later, new_id, now, spawn
 from booth.browser.session.effect_runner import EffectRunner
 from booth.browser.session.saver import Saver
 from booth.browser.session.services import Services
 from booth.chat import actions
 from booth.chat.actions import Action
+from booth.chat.problems import Problem
 from booth.chat.reducer import update
 from booth.chat.thread import Thread
 from booth.storage import archive
@@ -19,6 +21,10 @@ from booth.storage.store import StorageFailed
 from booth.storage.unsent import without_unsent_answers
 
 AFTER_PAINT = 0.08  # seconds; the end of an answer is shown first, and saved second
+OTHER_DEVICE_SECONDS = 30  # that one may be silent while it runs a page tool or a direct run
+NOT_APPLIED = Problem(
+    "Another device changed this conversation first, so your last action was not applied."
+)
 
 
 class Conversation:
@@ -26,6 +32,9 @@ class Conversation:
 
     What the person does in another tab waits there under a ticket, and is sent to the holder. It
     is forgotten when the holder has saved it, and carried out at home if the holder goes first.
+
+    A server's store has no lock. A page whose write is refused reads the thread again, and then
+    does again what the person did.
     """
 
     def __init__(self, thread: Thread, client: Client, services: Services, is_new: bool) -> None:
@@ -51,6 +60,10 @@ class Conversation:
         return not self._driver and not self.journal.is_behind
 
     @property
+    def is_driving(self) -> bool:
+        return self._is_driving
+
+    @property
     def is_stored(self) -> bool:
         return not self.journal.is_empty or self.thread.id in self._services.index.summaries
 
@@ -64,21 +77,28 @@ class Conversation:
             self._services.on_change(self.thread.id)
         self.take_over()
 
+    def act_unless_done(self, action: Action) -> None:
+        if not self._has_had(action):
+            self.act(action)
+
     def launch(self) -> None:
         """Starts the run that is due, if one is."""
         offer = self._services.tools.offer(self.thread)
         offer["gateway"] = self.client.endpoint.is_gateway
         offer["agent"] = self.client.endpoint.id or self.client.endpoint.home
         offer["desk"] = bool(self.client.endpoint.desk)
+        if self.client.endpoint.model or self.client.endpoint.switchable:
+            offer["model"] = self.client.endpoint.model or self.client.endpoint.name
         if not self.client.endpoint.dialect.can_use_page_tools:
             offer["tools"] = []
         self.act(actions.Launched(new_id(), now(), offer))
 
     def dispatch(self, action: Action) -> None:
-        self.thread, asked = update(self.thread, action)
+        before = self.thread
+        self.thread, asked = update(before, action)
         if self.thread.run:
             self._can_rejoin = self.thread.run.resumable
-        self._saver.add(action)
+        self._saver.add(action, before)
         for effect in asked:
             self._effects.perform(effect)
         if isinstance(action, actions.Stopped):
@@ -94,7 +114,7 @@ class Conversation:
             self._taken.add(ticket)
             self._saver.acknowledge(ticket)
 
-    def note_taken(self, tickets: list[str]) -> None:
+    def note_taken(self, tickets: Iterable[str]) -> None:
         self._taken.update(tickets)
 
     async def read(self) -> None:
@@ -109,8 +129,12 @@ class Conversation:
 
     def resume(self) -> None:
         """Takes up unfinished work: at once if its tab is gone, or else when that tab lets go."""
-        journal = self.journal
-        if (
+        journal, thread = self.journal, self.thread
+        if self._services.is_shared and (
+            thread.executing or (thread.run and not thread.run.resumable)
+        ):
+            later(OTHER_DEVICE_SECONDS, lambda: self.take_over() if self.thread is thread else None)
+        elif (
             self.thread.unfinished
             or journal.is_behind
             or journal.has_actions
@@ -137,8 +161,15 @@ class Conversation:
     def take_over(self) -> None:
         self._driver = self._driver or spawn(self._drive())
 
+    def start_over(self) -> None:
+        """Another writer has gone on. Stops driving, and then reads the thread from its start."""
+        if self._is_driving:
+            self._is_driving = False
+            self._effects.cancel_all()
+            self._news.set()
+
     def _forward(self) -> None:
-        if self._waiting and self.thread.unfinished:
+        if self._waiting and self.thread.unfinished and not self._services.is_shared:
             written = archive.write_actions(self.inbox)
             self._services.tabs.tell("act", self.thread.id, tickets=[*self._waiting], acts=written)
 
@@ -165,8 +196,10 @@ class Conversation:
             was_driving, self._is_driving, self._driver = self._is_driving, False, None
         if self.journal.has_diverged:
             self._services.on_conflict(self.thread.id)
-        elif self._waiting or (self.thread.unfinished and not was_driving):
+        elif self._waiting:
             self.take_over()
+        elif self.thread.unfinished and not was_driving:
+            self.resume()
         self._services.on_change(self.thread.id)
 
     def _needs_lock(self) -> bool:
@@ -178,16 +211,21 @@ class Conversation:
         """This tab was suspended, and another went on. The rest of a direct run exists only here,
         so that goes on too, and becomes a copy.
         """
-        if self._is_driving and self._can_rejoin:
-            self._is_driving = False
-            self._effects.cancel_all()
-            self._news.set()
+        if self._can_rejoin:
+            self.start_over()
 
     async def _read_again(self) -> None:
         await self._saver.written()
         async with self._reading:
             self.journal.reset()
             await self._catch_up(Thread(self.thread.id))
+            if self.journal.is_behind:  # unread, so what is on screen can only become a copy
+                self._saver.unsaved.has_failed = True
+                return
+            again, has_dropped = self._saver.unsaved.take_for(self.thread)
+            self._waiting = {new_id(): action for action in again} | self._waiting
+            if has_dropped:
+                self._services.complain(NOT_APPLIED)
 
     async def _catch_up(self, thread: Thread) -> None:
         try:
@@ -199,7 +237,8 @@ class Conversation:
 
     async def _begin_driving(self) -> None:
         async with self._reading:
-            await self._catch_up(self.thread)
+            if not self._services.is_shared:  # a server refuses the write if this page is behind
+                await self._catch_up(self.thread)
             self._is_driving = True
         if self.journal.is_format_1:
             self._upgrade()

@@ -48,7 +48,13 @@ class EffectRunner:
     def _connect(self, effect: effects.Connect) -> None:
         network = self._services.network
         connection = Connection(effect.run_id, self._conversation, self._client, network)
-        self._start(effect.run_id, connection.drive(), at_once=True)
+        self._start(effect.run_id, self._drive(connection), at_once=True)
+
+    async def _drive(self, connection: Connection) -> None:
+        if self._services.is_shared:
+            # Of two devices, only the one whose write is taken may start the agent.
+            await self._conversation.saved()
+        await connection.drive()
 
     def _disconnect(self, effect: effects.Disconnect) -> None:
         if job := self._jobs.get(effect.run_id):

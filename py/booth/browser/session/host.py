@@ -1,11 +1,13 @@
 """The page, as its conversations see it."""
 
+from collections.abc import Callable
 from typing import Protocol
 
 from booth.browser.net.network import Network
 from booth.browser.session.agents import RemoteSessions
 from booth.browser.session.conversation import Conversation
-from booth.browser.session.services import PageTools
+from booth.browser.session.services import PageTools, ServerStore
+from booth.browser.store.local_store import LocalStore
 from booth.chat.problems import Problem
 
 
@@ -18,6 +20,9 @@ class Host(Protocol):
 
     @property
     def remote_sessions(self) -> RemoteSessions | None: ...
+
+    @property
+    def open_server_store(self) -> Callable[[LocalStore], ServerStore] | None: ...
 
     @property
     def current(self) -> Conversation | None: ...

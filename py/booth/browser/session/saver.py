@@ -14,7 +14,8 @@ from booth.chat.actions import Action
 from booth.chat.plain_text import title_of
 from booth.chat.thread import Thread
 from booth.storage.journal import Journal
-from booth.storage.store import RecordsMissing, StorageFailed, Summary
+from booth.storage.store import Conflict, Erased, RecordsMissing, StorageFailed, Summary, status_of
+from booth.storage.unsaved import Unsaved
 
 SAVE_EVERY = 0.5  # seconds, while a run streams
 
@@ -26,6 +27,8 @@ class Saved(Protocol):
 
     def save(self) -> None: ...
 
+    def start_over(self) -> None: ...
+
 
 class Saver:
     def __init__(self, conversation: Saved, services: Services) -> None:
@@ -35,8 +38,12 @@ class Saver:
         self._writing: asyncio.Future[None] | None = None
         self._timer: asyncio.TimerHandle | None = None
         self._saved_at = 0.0
+        self.unsaved = Unsaved()  # filled only for a store that other devices share
+        self._on_their_way = 0  # of those
 
-    def add(self, action: Action) -> None:
+    def add(self, action: Action, before: Thread) -> None:
+        if self._services.is_shared:
+            self.unsaved.add(action, before)
         self._journal.add(action)
         if not isinstance(action, actions.Received) or not self._conversation.thread.streaming:
             self._update_summary(is_launch=isinstance(action, actions.Launched))
@@ -57,9 +64,14 @@ class Saver:
         self._timer, self._saved_at = None, monotonic()
         thread = self._conversation.thread
         summary = self._services.index.summaries.get(thread.id)
+        fresh = len(self.unsaved) - self._on_their_way
+        is_logged = thread.run and thread.run.resumable and not thread.executing
+        if self._services.is_shared and is_logged and not fresh:
+            return  # the gateway has it all, and every device that watches would write the same
         if summary and summary.deleted >= 0 and (writing := self._journal.save(thread, summary)):
             self._writing, tickets, self._tickets = writing, self._tickets, []
-            writing.add_done_callback(partial(self._on_saved, tickets))
+            self._on_their_way += fresh
+            writing.add_done_callback(partial(self._on_saved, tickets, fresh))
 
     async def saved(self) -> None:
         """Until all is stored, or has failed twice: the second try writes the thread whole."""
@@ -73,15 +85,22 @@ class Saver:
             await asyncio.wait([self._writing])
         await asyncio.sleep(0)  # its callbacks run first
 
-    def _on_saved(self, tickets: list[str], writing: asyncio.Future[None]) -> None:
+    def _on_saved(self, tickets: list[str], count: int, writing: asyncio.Future[None]) -> None:
         services, error = self._services, writing.exception()
         summary = services.index.summaries[self._conversation.thread.id]
+        self._on_their_way -= count
         if not isinstance(error, StorageFailed):
+            self.unsaved.drop_first(count)
             services.tabs.tell("saved", summary.id, summary=summary, tickets=tickets)
             services.on_storage(None)
             if not self._journal.has_actions:
                 services.index.changed()  # there are new words to search
+        elif isinstance(error, Conflict) and services.is_shared:
+            would_be_lost = isinstance(error, Erased) and self.unsaved.has_deliberate
+            if self.unsaved.can_be_redone and not would_be_lost:
+                self._conversation.start_over()
         elif not self._journal.has_diverged:
+            self.unsaved.has_failed = True
             self._tickets += tickets
             if not isinstance(error, RecordsMissing):  # a checkpoint mends that
                 services.on_storage(error)
@@ -99,8 +118,3 @@ class Saver:
                 session=thread.session_id if agent.desk else "",
             )
         )
-
-
-def status_of(thread: Thread) -> str:
-    is_going = thread.executing or (thread.run and thread.run.phase != "ended")
-    return "running" if is_going else "waiting" if thread.questions else "idle"

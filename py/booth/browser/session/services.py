@@ -1,10 +1,12 @@
 """What every conversation of a page shares."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Protocol
 
+from booth.browser.net.agents import Endpoint
 from booth.browser.net.network import Network
+from booth.browser.net.requests import Client
 from booth.browser.session.stops import Stops
 from booth.browser.store.tabs import Tabs
 from booth.chat.items import Call
@@ -25,6 +27,11 @@ class PageTools(Protocol):
         """Its result, and its error if it failed."""
 
 
+class ServerStore(ThreadStore, Protocol):
+    def client(self, agent: Endpoint, headers: Callable[[], Awaitable[dict[str, str]]]) -> Client:
+        """One that leaves out of a request the attachments that the server has."""
+
+
 @dataclass
 class Services:
     store: ThreadStore
@@ -38,6 +45,7 @@ class Services:
     on_storage: Callable[[StorageFailed | None], None]  # after each save
     complain: Callable[[Problem], None]
     warn: Callable[[str], None]
+    is_shared: bool  # the store is a server's: no lock reaches all who write to it
 
     async def put_summary(self, summary: Summary) -> None:
         """Shows it, stores it, and tells the other tabs."""

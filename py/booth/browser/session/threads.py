@@ -14,7 +14,6 @@ from booth.browser.session.conversation import Conversation
 from booth.browser.session.deletion import Eraser
 from booth.browser.session.host import Host
 from booth.browser.session.owner import watch_owner
-from booth.browser.session.saver import status_of
 from booth.browser.session.services import Services
 from booth.browser.session.stops import Stops
 from booth.browser.store.drafts import Drafts
@@ -27,7 +26,7 @@ from booth.chat.reducer import update
 from booth.chat.thread import Thread
 from booth.storage.archive import Unreadable, read_actions
 from booth.storage.index import ThreadIndex
-from booth.storage.store import StorageFailed, Summary
+from booth.storage.store import ServerFailed, StorageFailed, Summary, status_of
 from booth.wire.tolerance import JsonObject
 
 UNKNOWN_AGENT = Problem(
@@ -35,6 +34,10 @@ UNKNOWN_AGENT = Problem(
     "Your answer goes to this page's agent. Check that it is the one that asked.",
 )
 COPIED = Problem("Another tab changed this conversation too, so this version was kept as a copy.")
+COPIED_FROM_DEVICE = Problem(
+    "Another device changed this conversation too, so this version was kept as a copy."
+)
+NOT_ON_SERVER = "This was not saved on the server. {said}"
 NOT_SAVED = Problem(
     "This conversation is not being saved: the browser's storage is blocked or broken ({said}).",
     "You can go on. Export it if you want to keep it.",
@@ -56,13 +59,19 @@ class Threads:
         self._store = LocalStore(self._agents.scopes)
         self._unowned = Unowned(self._agents, self._store)
         self.drafts = Drafts(self._store.databases)
+        server = None
+        if host.open_server_store and endpoint in agents:
+            server = host.open_server_store(self._store)
+            self._agents.new_client = server.client
         self.index = ThreadIndex(
-            self._store, lambda summary: bool(self._agents.of(summary)), host.on_index_change
+            server or self._store,
+            lambda summary: bool(self._agents.of(summary)),
+            host.on_index_change,
         )
-        self._tabs = Tabs(self._agents.scopes[0])
+        self._tabs = Tabs(self._agents.scopes[0], has_locks=not server)
         self._tabs.on_news |= {"saved": self._on_saved_elsewhere, "act": self._on_forwarded}
         self._services = Services(
-            self._store,
+            server or self._store,
             self.index,
             self._tabs,
             host.network,
@@ -73,6 +82,7 @@ class Threads:
             on_storage=self.on_storage,
             complain=host.complain,
             warn=host.warn,
+            is_shared=bool(server),
         )
         self._eraser = Eraser(self._services, self._agents, self._on_erased)
         watch_owner(endpoint.owner)
@@ -207,7 +217,10 @@ class Threads:
         await self._services.put_summary(summary)
 
     def on_storage(self, error: StorageFailed | None) -> None:
-        if error:
+        if isinstance(error, ServerFailed):
+            refused = error.problem._replace(message=NOT_ON_SERVER, said=error.reason)
+            self._host.complain(refused, "storage")
+        elif error:
             is_full = error.reason == "QuotaExceededError"
             problem = STORAGE_FULL if is_full else NOT_SAVED._replace(said=error.reason)
             self._host.complain(problem, "storage")
@@ -278,14 +291,21 @@ class Threads:
         if not (conversation := self.open.pop(thread_id, None)):
             return
         copy = self._copy(conversation.thread, self.index.summaries[thread_id])
-        self._host.complain(COPIED)
+        self._host.complain(COPIED_FROM_DEVICE if self._services.is_shared else COPIED)
         if conversation is self._host.current:
             self._host.replace_current(copy)
 
     def _on_saved_elsewhere(self, news: JsonObject) -> None:
         if not isinstance(news["summary"], list):
             return  # from a tab that still runs the Booth of format 1
-        self.index.note(summary := Summary(*news["summary"]))
+        self.on_changed_elsewhere(Summary(*news["summary"]), news["tickets"])
+
+    def on_changed_elsewhere(self, summary: Summary, tickets: Sequence[str] = ()) -> None:
+        """In another tab, or on another device."""
+        opened = self.open.get(summary.id)
+        if self._services.is_shared and opened and opened.is_driving:
+            summary = summary._replace(status=status_of(opened.thread))
+        self.index.note(summary)
         if summary.status != "running":
             self.index.changed()  # there may be new words to search
         if summary.deleted:
@@ -293,8 +313,10 @@ class Threads:
         if conversation := self.open.get(summary.id):
             if agent := self._agents.of(summary):  # it may have been moved
                 conversation.client = self.client(summary.line, agent)
-            conversation.note_taken(news["tickets"])
+            conversation.note_taken(tickets)
             spawn(self._follow(conversation))
+        elif self._services.is_shared:
+            return  # the server records a run that no page reads
         elif summary.status == "running" and summary.id not in self._watched:
             self._watched.add(summary.id)
             spawn(self._watch(summary))

@@ -12,12 +12,14 @@ from booth.browser.platform.bridge import by_id, is_narrow, now, recall, spawn
 from booth.browser.platform.forms import TypingKeeper
 from booth.browser.session.agents import RemoteSessions
 from booth.browser.session.conversation import Conversation
+from booth.browser.session.services import ServerStore
 from booth.browser.session.threads import Threads
 from booth.browser.shell.composer import Composer
 from booth.browser.shell.extensions import Extensions
 from booth.browser.shell.frames import FrameLoop
 from booth.browser.shell.markdown_loader import MarkdownLoader
 from booth.browser.shell.transcript_pane import TranscriptPane
+from booth.browser.store.local_store import LocalStore
 from booth.chat import actions
 from booth.chat.items import Entry
 from booth.chat.problems import Problem
@@ -54,6 +56,7 @@ class Page:
         self.linked_agent: agents.Endpoint | None = None  # the one that the address chose
         self.threads: Threads | None = None  # until there is an agent that may be talked to
         self.remote_sessions: RemoteSessions | None = None
+        self.open_server_store: Callable[[LocalStore], ServerStore] | None = None
         self.current: Conversation | None = None
         self.preview: Preview | None = None
 

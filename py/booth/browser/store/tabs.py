@@ -21,7 +21,9 @@ HOLDER_SILENCE = 3  # for one that is known to have held it, and may only be bus
 
 
 class Tabs:
-    def __init__(self, scope: str) -> None:
+    def __init__(self, scope: str, has_locks: bool = True) -> None:
+        """Without locks, every tab may write, and the store decides which one was first."""
+        self._has_locks = has_locks
         self.on_news: dict[str, Callable[[JsonObject], object]] = {
             "ping": self._on_ping,
             "pong": lambda news: self._missed.pop(news["id"], None),
@@ -62,9 +64,9 @@ class Tabs:
         released = asyncio.Event()
         async with self._turns[thread_id]:
             try:
-                if await self._lock(thread_id, released, is_needed, on_lost):
+                if self._has_locks and await self._lock(thread_id, released, is_needed, on_lost):
                     self._locked.add(thread_id)
-                else:
+                elif self._has_locks:
                     await self._until_unclaimed(thread_id, is_in_use)
                 yield
             finally:

@@ -103,6 +103,8 @@ class EmbeddedLog:
 
 
 class EmbeddedStore:
+    log_type = EmbeddedLog
+
     def __init__(self, limits: Limits) -> None:
         self.limits = limits
         self._size = 0
@@ -151,7 +153,7 @@ class EmbeddedStore:
             await max(self._live.values(), key=lambda log: log.size).seal(TOO_LONG)
 
     def _open(self, key: RunKey) -> EmbeddedLog:
-        log = self._live[key] = EmbeddedLog(self, key)
+        log = self._live[key] = self.log_type(self, key)
         self._live_by_visitor[key.visitor] += 1
         self.charge(log, LOG_OVERHEAD)
         return log

@@ -5,6 +5,7 @@ import hashlib
 import json
 import re
 from collections.abc import AsyncIterator, Callable
+from typing import Protocol
 
 from sse_starlette import EventSourceResponse
 from starlette.requests import ClientDisconnect, Request
@@ -55,17 +56,32 @@ class _Stream(Response):
         )(scope, receive, send)
 
 
+class Recorder(Protocol):
+    """Keeps runs in the history, if there is one."""
+
+    def start(self) -> None: ...
+
+    async def prepare(self, key: RunKey, run_id: str, body: bytes) -> bytes:
+        """Before a run starts. Gives the request that the agent is to get."""
+
+    async def close(self) -> None: ...
+
+
 class Gateway:
     def __init__(self, store: Store, limits: Limits) -> None:
         self.store = store
+        self.recorder: Recorder | None = None
         self._limits = limits
         self._runs = Runs(limits)
 
     def routes(self, path: str, source: Source, write: Writes = writes) -> list[Route]:
         async def run(request: Request) -> Response:
-            body = await self._body(request)
-            key, cursor = _key(request, path, body), _cursor(request)
+            body = await read_body(request, self._limits)
+            run_id, cursor = _run_id(body), _cursor(request)
+            key = _key(request, path, run_id)
             if cursor is None:
+                if self.recorder:
+                    body = await self.recorder.prepare(key, run_id, body)
                 frames = source(Call(body, key.visitor, request.headers))  # idle until started
                 log, is_new = await self.store.claim(key)
                 if is_new:
@@ -78,28 +94,36 @@ class Gateway:
             return await _follow(request, log, cursor, write)
 
         async def stop(request: Request) -> Response:
-            await self.store.stop(_key(request, path, await self._body(request)))
+            run_id = _run_id(await read_body(request, self._limits))
+            await self.store.stop(_key(request, path, run_id))
             return Response(status_code=204)
 
         return [Route(path, run, methods=["POST"]), Route(path + STOP_PATH, stop, methods=["POST"])]
+
+    def start(self) -> None:
+        if self.recorder:
+            self.recorder.start()
 
     async def end_runs(self) -> None:
         await self._runs.close()
 
     async def close(self) -> None:
         await self.end_runs()
+        if self.recorder:
+            await self.recorder.close()
         await self.store.close()
 
-    async def _body(self, request: Request) -> bytes:
-        limit = self._limits.body_bytes
-        body = bytearray()
-        declared = int(request.headers.get("content-length", 0))
-        async for piece in request.stream():
-            body += piece
-            if max(declared, len(body)) > limit:
-                hint = "Start a new conversation, or attach less."
-                raise refusal(413, f"The request is larger than {limit / MB:.3g} MB.", hint)
-        return bytes(body)
+
+async def read_body(request: Request, limits: Limits) -> bytes:
+    limit = limits.body_bytes
+    body = bytearray()
+    declared = int(request.headers.get("content-length", 0))
+    async for piece in request.stream():
+        body += piece
+        if max(declared, len(body)) > limit:
+            hint = "Start a new conversation, or attach less."
+            raise refusal(413, f"The request is larger than {limit / MB:.3g} MB.", hint)
+    return bytes(body)
 
 
 async def _follow(request: Request, log: Log, cursor: int | None, write: Writes) -> Response:
@@ -119,7 +143,7 @@ async def _follow(request: Request, log: Log, cursor: int | None, write: Writes)
     return _Stream(write(log.read(cursor or 0)))
 
 
-def _key(request: Request, path: str, body: bytes) -> RunKey:
+def _run_id(body: bytes) -> str:
     """The runId is all that the gateway reads of a request. The rest is for the agent to judge."""
     try:
         fields = json.loads(body)
@@ -128,6 +152,10 @@ def _key(request: Request, path: str, body: bytes) -> RunKey:
     run_id = fields.get("runId") if isinstance(fields, dict) else None
     if not run_id or not isinstance(run_id, str):
         raise refusal(400, "The request must be a JSON object with a runId, which is a string.")
+    return run_id
+
+
+def _key(request: Request, path: str, run_id: str) -> RunKey:
     return RunKey(visitor_of(request), hashlib.sha256(f"{path} {run_id!a}".encode()).hexdigest())
 
 

@@ -3,6 +3,7 @@
 import codecs
 import io
 import logging
+from contextlib import aclosing
 from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
@@ -11,8 +12,9 @@ from yarl import URL
 from booth.server.config import Config
 from booth.server.errors import Refusal, SetupError, refusal
 from booth.server.gateway.frames import OVERSIZED, event_type
+from booth.server.gateway.internals import without_internals
 from booth.server.gateway.sources import Call, Frames
-from booth.server.guard import is_loopback
+from booth.server.proxies import is_loopback
 from booth.wire.gateway import VISITOR_HEADER
 from booth.wire.sse import FrameTooLarge, SseParser
 
@@ -39,6 +41,11 @@ class Relay:
             self._forwarded.discard("authorization")
 
     async def __call__(self, call: Call) -> Frames:
+        async with aclosing(self._frames(call)) as source:
+            async for frames in source:
+                yield [*map(without_internals, frames)]
+
+    async def _frames(self, call: Call) -> Frames:
         # A session for each run: no cookie jar is shared between visitors, and none needs closing.
         async with (
             aiohttp.ClientSession(timeout=TIMEOUT, max_field_size=HEADER_BYTES) as session,
