@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 from starlette.staticfiles import StaticFiles
 
 from support import mcp_server
-from support.model_server import calls, ends, serve_model
+from support.model_server import STALL, calls, ends, says, serve_model
 from support.real_model import serve_real_model
 from support.servers import BoothProcess, serve_asgi
 from support.wheel import built_wheel
@@ -155,7 +155,7 @@ def test_an_mcp_tool_runs_after_allow_and_not_after_deny(run, model, visit, tmp_
         chat = visit(booth.url)
         approve(chat, model, "Deny", "notes_write", text="no")
         assert not notes.exists()
-        expect(chat.transcript).to_contain_text("broken")
+        expect(chat.transcript).to_contain_text("MCP server unavailable: broken")
         assert "Wrote yes" in approve(chat, model, "Allow", "notes_write", text="yes")
         assert notes.read_text() == "yes\n"
 
@@ -165,10 +165,11 @@ def test_a_person_switches_models_within_a_conversation(run, model, visit):
         chat = visit(booth.url)
         chat.ask("One")
         chat.page.get_by_role("combobox", name="Agent").select_option(label="large")
-        chat.ask("Two")
+        model.answers = [[says("Half"), STALL]]
+        expect(chat.send("Two").answers.last).to_have_text("Half")
+        chat.button("Stop").click()
         assert [(each["model"], len(each["messages"])) for each in model.requests] == [
             ("small", 1),
             ("large", 3),
         ]
-        for name in ("small", "large"):
-            expect(chat.transcript).to_contain_text(name)
+        expect(chat.wait_for("idle").page.locator(".usage")).to_have_text(["small", "large"])

@@ -1,8 +1,8 @@
-"""Activities: progress, and any other kind as its data."""
+"""Activities: progress, a missing MCP server, and any other kind as its data."""
 
 from booth.chat.items import Entry
 from booth.markup import Box, Markup, Node, box, h
-from booth.view.controls import disclosure
+from booth.view.controls import disclosure, notice
 from booth.view.handles import handle_of
 from booth.view.scene import Paced, Scene
 from booth.view.values import as_text, listing, pretty
@@ -24,6 +24,9 @@ class Activity:
             return scene.renderers.draw(entry)
         if kind == "progress" and (drawn := _progress(content, scene.t)):
             return drawn
+        if kind == "MCP server unavailable" and content.keys() == {"servers"}:
+            said = scene.t("MCP server unavailable: {servers}", servers=as_text(content["servers"]))
+            return notice("info", said, scene.t("The chat goes on without those tools."))
         key, details = f"activity {handle_of(entry.key)}", None
         if is_open := scene.opened.get(key, True):
             data = self._data.get(

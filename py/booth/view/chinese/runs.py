@@ -72,6 +72,8 @@ CHINESE = {
     "The agent's stream broke the protocol: {said}": "智能体的事件流违反了协议：{said}",
     "The answer is incomplete: nothing came for 30 minutes.": "回答不完整：已有 30 分钟没有收到任何内容。",
     "The answer is incomplete: the connection was lost.": "回答不完整：连接已断开。",
+    "MCP server unavailable: {servers}": "MCP 服务器不可用：{servers}",
+    "The chat goes on without those tools.": "对话可以继续，但无法使用其中的工具。",
     "The agent asked several questions with no ids to tell them apart, so none can be answered.": "智能体同时提了几个问题，却没有用来区分它们的编号，因此都无法回答。",
     "Ask for one thing at a time. With LangGraph, emit_interrupt_outcome=True sends the ids.": "请一次只提一个要求。使用 LangGraph 时，设置 emit_interrupt_outcome=True 即可发送编号。",
     "The answer is incomplete: the model reached its length limit.": "回答不完整：已达到模型的长度上限。",
