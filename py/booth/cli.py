@@ -108,7 +108,9 @@ def _parser() -> argparse.ArgumentParser:
     feedback.set_defaults(command=_history, user=None)
     forget = commands.add_parser("forget", help="erase all that the server keeps of one user")
     forget.set_defaults(command=_history)
-    forget.add_argument("user", metavar="USER", help="as `booth feedback` prints it")
+    forget.add_argument(
+        "user", metavar="USER", help="the id that sign-in gives; with --oidc, `sub`"
+    )
 
     for command in (serve, chat, feedback, forget):
         command.add_argument(
@@ -309,12 +311,13 @@ def _history(arguments: argparse.Namespace) -> int:
     from booth.server.visitors import user_id
 
     try:
-        if arguments.user is None:
+        if (user := arguments.user) is None:
             commands.print_feedback(arguments.data, arguments.database)
         else:
-            count = commands.forget(arguments.user, arguments.data, arguments.database)
-            forget_at_desk(arguments.data, user_id(arguments.user))
-            print(f"Erased the data of {arguments.user}. Conversations: {count}")
+            found = commands.forget(user, arguments.data, arguments.database)
+            if not (forget_at_desk(arguments.data, user_id(user)) or found):
+                return _fail(f"Nothing is stored for {user}. With --oidc, give the user's `sub`.")
+            print(f"Erased the data of {user}.")
     except SetupError as error:
         return _fail(error)
     return 0

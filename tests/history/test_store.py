@@ -136,6 +136,11 @@ def test_a_link_shows_a_snapshot_until_it_is_revoked_or_deleted(serve):
     assert [each["token"] for each in ann.ask("DELETE shares", thread="t", id=token)] == [newer]
     assert bob.call("GET shared", id=token).status_code == 404
 
+    edited = ann.open("edited").send("hunter2").receive("No")
+    edited.do(actions.Edited(edited.thread.turn, {"id": "u", "role": "user", "content": "Why?"}))
+    [link] = ann.ask("POST shares", thread="edited")
+    assert "hunter2" not in bob.call("GET shared", id=link["token"]).text
+
     summary = Summary(**ann.ask("GET summary", thread="t"))
     for deleted, status in ((9, 404), (0, 200)):
         ann.ask(
@@ -177,7 +182,8 @@ def test_feedback_prints_and_forget_erases_one_user(serve, database, upstream, t
     }.items() <= his.items()
 
     assert len([*tmp_path.rglob("*.log")]) == 1
-    assert "Conversations: 2" in command("forget", "ann b@example.com")
+    assert "Erased" in command("forget", "ann b@example.com")
+    assert main(["forget", "nobody", "--database", database]) == 1
     assert [json.loads(line) for line in command("feedback").splitlines()] == [his]
     assert ann.ask("GET summaries")["summaries"] == []
     assert bob.call("GET shared", id=token).status_code == 404

@@ -65,6 +65,7 @@ class Customization:
             if served := ids.get(agent["url"].removeprefix("./")):
                 agent["id"] = served
         settings.pop("owner", None)
+        settings.pop("history", None)
         settings.pop("account", None)
         settings.pop("embedOrigins", None)
         return site_extras(settings | (access or {}), self.app, self.packages)

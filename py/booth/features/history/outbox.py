@@ -19,7 +19,7 @@ NOTICE = "outbox"
 QUIET_FAILURES = 3
 WAITING = Problem(
     "Not saved on the server yet. {said}",
-    "It is kept in this browser, and will be sent when the server is back.",
+    "It is kept in this browser, and will be sent as soon as it can be.",
 )
 
 

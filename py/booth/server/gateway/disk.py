@@ -26,6 +26,7 @@ logger = logging.getLogger("booth")
 
 FORMAT = 1
 TIDY_SECONDS = 60
+FILE_OVERHEAD = 8192  # a block for the file and one for its folder, however little it holds
 
 type Entry = tuple[dict[str, Any], bytes]
 
@@ -97,8 +98,13 @@ class DiskStore(EmbeddedStore):
     def __init__(self, folder: Path, limits: Limits) -> None:
         super().__init__(limits)
         self._folder = folder.absolute()
+        self._timer: asyncio.TimerHandle | None = None
         # Not at once: runs that ended before a long outage must first get into the history.
-        self._expiry_begins = self._next_tidy = monotonic() + min(limits.keep_seconds, TIDY_SECONDS)
+        self._expiry_begins = monotonic() + min(limits.keep_seconds, TIDY_SECONDS)
+
+    async def check(self) -> None:
+        """Called at start, so logs also expire on a server that gets no run."""
+        self._tidy_later()
 
     async def find(self, key: RunKey) -> Log | None:
         if (known := await super().find(key)) or not os.path.exists(self._path(key)):
@@ -120,11 +126,17 @@ class DiskStore(EmbeddedStore):
         log = super()._open(key)
         assert isinstance(log, DiskLog)
         log.create(self._path(key))
-        if monotonic() > self._next_tidy:
-            self._next_tidy = monotonic() + TIDY_SECONDS
-            limits = self._oldest(), self.limits.disk_bytes
-            asyncio.get_running_loop().run_in_executor(None, _tidy, self._folder, *limits)
+        self._tidy_later()
         return log
+
+    def _tidy_later(self) -> None:
+        self._timer = self._timer or asyncio.get_running_loop().call_later(TIDY_SECONDS, self._tidy)
+
+    def _tidy(self) -> None:
+        limits = self._oldest(), self.limits.disk_bytes
+        asyncio.get_running_loop().run_in_executor(None, _delete_old, self._folder, *limits)
+        self._timer = None
+        self._tidy_later()
 
     def _path(self, key: RunKey) -> Path:
         return folder_of(self._folder, key.visitor) / f"{key.run}.log"
@@ -162,14 +174,14 @@ def _read(path: Path, oldest: float) -> list[Entry]:
     return entries if entries and entries[0][0].get("format") == FORMAT else []
 
 
-def _tidy(folder: Path, oldest: float, room: int) -> None:
+def _delete_old(folder: Path, oldest: float, room: int) -> None:
     """Deletes expired logs, and then the oldest finished ones until the rest fit."""
     logs = []
     for path in folder.glob("*/*.log"):
         with suppress(OSError):
             logs.append(((stat := path.stat()).st_mtime, stat.st_size, path))
     for changed, size, path in sorted(logs, reverse=True):
-        room -= size
+        room -= size + FILE_OVERHEAD
         if changed < oldest or room < 0:
             with suppress(OSError):
                 with path.open("rb") as file:

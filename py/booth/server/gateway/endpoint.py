@@ -19,7 +19,7 @@ from booth.server.gateway.runs import Runs
 from booth.server.gateway.sources import Call, Source
 from booth.server.gateway.store import Log, RunKey, Store
 from booth.server.limits import MB, Limits
-from booth.server.visitors import visitor_of
+from booth.server.visitors import may_keep_history, visitor_of
 from booth.wire.gateway import CURSOR_HEADER, STOP_PATH
 
 HEARTBEAT = b": heartbeat\n\n"
@@ -80,7 +80,7 @@ class Gateway:
             run_id, cursor = _run_id(body), _cursor(request)
             key = _key(request, path, run_id)
             if cursor is None:
-                if self.recorder:
+                if self.recorder and may_keep_history(request):
                     body = await self.recorder.prepare(key, run_id, body)
                 frames = source(Call(body, key.visitor, request.headers))  # idle until started
                 log, is_new = await self.store.claim(key)

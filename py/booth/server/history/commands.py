@@ -1,8 +1,9 @@
 """`booth feedback` and `booth forget`. Both may run beside a server."""
 
+import json
 import shutil
 import sys
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 from booth.server.gateway.disk import folder_of
@@ -21,22 +22,36 @@ def print_feedback(data: Path, address: str | None) -> None:
     sys.stdout.flush()
 
 
-def forget(user: str, data: Path, address: str | None) -> int:
-    """Gives the number of conversations that were erased."""
-    with closing(_existing(data, address)) as database:
-        with database.transaction() as connection:
-            rows = Rows(connection, user_id(user), Limits())
-            rows.lock()
-            count = rows.count(schema.threads, schema.threads.c.last > 0)
-            for table in schema.metadata.tables.values():
-                rows.remove(table)
-        if database.file:  # old pages stay readable in the write-ahead log
-            with database.transaction() as connection:
-                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
-    for folder in {data, database.file.parent if database.file else data}:
-        if (logs := folder_of(folder / "runs", user_id(user))).exists():
+def forget(user: str, data: Path, address: str | None) -> bool:
+    """False if nothing was stored for this user."""
+    found, folders = False, {data}
+    if address or (data / "history.db").exists():
+        with closing(_existing(data, address)) as database:
+            found = _erase_rows(database, user_id(user))
+            folders.add(database.file.parent if database.file else data)
+    for logs in (folder_of(each / "runs", user_id(user)) for each in folders):
+        if logs.exists():
             shutil.rmtree(logs)
-    return count
+            found = True
+    for session in (data / "sessions").glob("*.json"):
+        with suppress(FileNotFoundError):  # it has just expired
+            if json.loads(session.read_bytes())["claims"]["sub"] == user:
+                session.unlink()
+                found = True
+    return found
+
+
+def _erase_rows(database: Database, owner: str) -> bool:
+    with database.transaction() as connection:
+        rows = Rows(connection, owner, Limits())
+        rows.lock()
+        found = bool(rows.count(schema.threads))
+        for table in schema.metadata.tables.values():
+            rows.remove(table)
+    if database.file:  # old pages stay readable in the write-ahead log
+        with database.transaction() as connection:
+            connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+    return found
 
 
 def _existing(data: Path, address: str | None) -> Database:

@@ -60,8 +60,6 @@ class Recorder:
 
     async def prepare(self, key: RunKey, run_id: str, body: bytes) -> bytes:
         """Notes which log belongs to a stored run, and puts the attachments into its request."""
-        if not key.visitor.startswith("user:"):
-            return body
         self.start()
         user = User(self._database, key.visitor, self._limits)
         if b"booth-file:" in body:

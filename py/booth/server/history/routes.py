@@ -112,7 +112,7 @@ async def _file(asked: Asked) -> object:
 
 async def _share(asked: Asked) -> object:
     stored = await asked.user.open(asked.thread)
-    snapshot = shares.snapshot_of(stored.thread, stored.summary.title)
+    snapshot = shares.snapshot_of(stored.thread)
     await asked.user.write(shares.create, asked.thread, snapshot)
     return await asked.user.read(shares.listed, asked.thread)
 

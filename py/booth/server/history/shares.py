@@ -6,6 +6,7 @@ from time import time
 from sqlalchemy import Connection, select
 
 from booth.chat import history
+from booth.chat.plain_text import title_of
 from booth.chat.thread import Thread
 from booth.server.errors import refusal
 from booth.server.history import threads
@@ -18,10 +19,12 @@ from booth.wire.tolerance import JsonObject
 MAX_LINKS = 20  # to one conversation
 
 
-def snapshot_of(thread: Thread, title: str) -> str:
+def snapshot_of(thread: Thread) -> str:
     """An export of the version on screen: no other version, state, question or queued message."""
     items = [*exports.at_rest(thread).timeline.forward()]
-    return exports.to_json(history.rebuild(Thread("shared"), items), title)
+    shown = history.rebuild(Thread("shared"), items)
+    # Not the stored title, which may be a first message that has since been edited away.
+    return exports.to_json(shown, title_of(shown))
 
 
 def create(rows: Rows, thread: str, snapshot: str) -> None:

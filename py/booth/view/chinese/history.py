@@ -8,7 +8,7 @@ CHINESE = {
     "Copy link": "复制链接",
     "Go to my conversations": "前往我的对话",
     "Good answer": "回答很好",
-    "It is kept in this browser, and will be sent when the server is back.": "内容已保留在这个浏览器里，服务器恢复后会自动发送。",
+    "It is kept in this browser, and will be sent as soon as it can be.": "内容已保留在这个浏览器里，条件允许时会自动发送。",
     "Link": "链接",
     "New link": "新建链接",
     "No thanks": "不用了",
