@@ -1,9 +1,14 @@
+import json
 import os
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import sync_playwright
 
+import booth.site
 from booth.site import ensure_site
+from booth.site.wording import compile_catalogue
+from booth.view.words import CATALOGUES
 from support import programs
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
@@ -34,3 +39,9 @@ def browser(playwright, built_site):
     chromium = playwright.chromium.launch(executable_path=programs.chromium(), args=flags)
     yield chromium
     chromium.close()
+
+
+def pytest_configure():
+    """As the page does for its own language."""
+    for file in Path(booth.site.__file__).with_name("locales").glob("*.po"):
+        CATALOGUES[file.stem] = json.loads(compile_catalogue(file.name, file.read_bytes()))

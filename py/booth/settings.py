@@ -60,6 +60,11 @@ class Settings(TypedDict, total=False):
     title: Wording
     logo: str
     colors: Colors
+    stylesheet: str  # a file, added after Booth's own styles; once served, its URL
+    translations: str  # a folder of gettext catalogues, such as fr.po
+    languages: list[str]  # once served, those that the owner has catalogues for
+    developer: bool  # false hides the inspector, raw errors and the agent's address
+    welcome: Wording  # stands under the greeting of an empty conversation
     prompts: list[Wording]
     agents: list[Agent]
     trustedOrigins: list[str]  # `?agent=` may name these without asking the person

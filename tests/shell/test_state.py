@@ -6,7 +6,7 @@ from booth.shell.state import Listed, Shell
 from booth.view.shell.screen import Brand, Choice, Screen, regions, title_of
 from booth.view.words import Words
 
-BRAND = Brand("Booth", "logo.svg", (), "?lang=zh")
+BRAND = Brand("Booth", "logo.svg", (), ())
 
 
 @pytest.mark.parametrize(

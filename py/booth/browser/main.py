@@ -1,5 +1,6 @@
 """Where the page begins, once Python has."""
 
+import json
 import traceback
 from importlib import import_module
 
@@ -17,6 +18,7 @@ from booth.browser.shell.renderer import Renderer
 from booth.browser.shell.warm_up import warm_up
 from booth.chat.request import thread_json
 from booth.settings import SettingsError, parse_settings
+from booth.view.words import CATALOGUES
 from booth.wire.dialects import UnknownDialect
 
 # Importing a module registers what it has. The build does that once, for the snapshot.
@@ -49,7 +51,9 @@ async def _start() -> None:
 
 
 async def _open() -> Page:
-    page = Page(parse_settings(await js.booth.settings))
+    wording = json.loads(await js.booth.wording)
+    CATALOGUES[js.document.documentElement.lang] = wording["phrases"]
+    page = Page(parse_settings(await js.booth.settings), wording["languages"])
     for hook in FEATURES.on_start:
         if work := hook(page):
             await work

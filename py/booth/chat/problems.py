@@ -120,6 +120,7 @@ _CHANGED_SINCE_LOADING = {
     OWNER_CODE: Problem("Someone else is signed in now.", "Reload the page.", OWNER_CODE),
     AGENT_CODE: Problem("The server now has another agent.", "Reload the page.", AGENT_CODE),
 }
+_SOMETHING_FAILED = Problem("That did not work.", "Please try again in a moment.")
 _HINTS = {
     401: "You are not signed in, or your credentials have expired. Sign in again, then retry.",
     403: "You may not use this agent. Check your credentials.",
@@ -140,6 +141,24 @@ def may_have_arrived(problem: Problem) -> bool:
     """
     no_response = (FAILED[cause].message for cause in ("offline", "unreachable", "cors"))
     return problem.code in ("502", "504", *ENDED_BY) or problem.message in no_response
+
+
+_LIMITS = {
+    "413": Problem("That is too large to send.", _HINTS[413]),
+    "429": Problem("There have been too many messages.", "Please try again in a moment."),
+}
+
+
+def for_customers(problem: Problem) -> Problem:
+    """Without the server's own words, its address, or advice that only its operator can follow."""
+    if limit := _LIMITS.get(problem.code):
+        is_wait = problem.hint.startswith("Retry")
+        return limit._replace(hint=problem.hint, advised=problem.advised) if is_wait else limit
+    if problem.code in ("401", TOKEN_CODE):
+        return _SOMETHING_FAILED._replace(hint=_HINTS[401])
+    told = (*CUT_SHORT.values(), *ENDED_BY.values(), *_CHANGED_SINCE_LOADING.values())
+    plain = {each.message for each in (*told, FAILED["offline"], TOOL_UNFINISHED, TOO_MANY_ROUNDS)}
+    return problem if problem.message in plain else _SOMETHING_FAILED
 
 
 def refusal(status: int, text: str, retry_after: str = "") -> Problem:

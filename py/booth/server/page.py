@@ -19,7 +19,7 @@ from booth.site import BuildError, ensure_site
 from booth.site.extras import site_extras
 from booth.site.unpacking import gzipped, unpacked
 
-EXTRAS = ("settings.json", "app.py", "packages.zip")
+EXTRAS = re.compile(r"settings\.json|app\.py|packages\.zip|custom\.css|wording\.[\w-]+\.json")
 ENCODINGS = {"br": ".br", "zstd": ".zst", "gzip": ".gz"}
 FILE_NAME = re.compile(r"(assets/(\w[\w.@-]{0,200}/){0,4})?\w[\w.@-]{0,200}", re.ASCII)
 # Browsers insist on these, and the system's own table may lack or mistake them.
@@ -48,7 +48,11 @@ class Customization:
     def own_settings(self) -> Settings:
         try:
             if isinstance(self.settings, Path):
-                return parse_settings(self.settings.read_text("utf-8-sig"))
+                own = parse_settings(self.settings.read_text("utf-8-sig"))
+                for key in ("stylesheet", "translations"):  # paths, from the settings' own folder
+                    if key in own:
+                        own[key] = str(self.settings.parent / own[key])
+                return own
             return parse_settings(json.dumps(self.settings or {}))
         except OSError as error:
             raise SetupError(f"Cannot read {self.settings}: {error.strerror}") from None
@@ -101,7 +105,7 @@ class Page:
 
     async def _file(self, request: Request) -> Response:
         name = request.path_params.get("name", "index.html")
-        if name not in EXTRAS:
+        if not EXTRAS.fullmatch(name):
             return await self._built(request, name)
         access = self._access(request)
         try:

@@ -15,6 +15,7 @@ from booth.site.packages import ensure_npm, npm_files
 from booth.site.python import build_python
 from booth.site.runtime import EXTENSIONS, PYSCRIPT_FILES, ensure_runtime, pyscript_files
 from booth.site.tools import BuildError, progress
+from booth.site.wording import compile_catalogue, language_of
 
 STATIC, NPM = "py/booth/site/static/", "py/booth/site/npm/"
 NOT_FOR_THE_PAGE = {"__main__", "cli", "demo", "server", "site", "testing"}
@@ -47,7 +48,7 @@ def _read_inputs(checkout: Path) -> dict[str, bytes]:
     package = checkout / "py/booth"
     files = [checkout / "index.html", checkout / "pyscript.toml"]
     files += [file for file in package.rglob("*.py") if _is_for_the_page(file.relative_to(package))]
-    for folder in ("site", "site/npm", "site/static", "site/steps"):
+    for folder in ("site", "site/locales", "site/npm", "site/static", "site/steps"):
         files += filter(Path.is_file, (package / folder).glob("[!.]*"))
     return {file.relative_to(checkout).as_posix(): file.read_bytes() for file in sorted(files)}
 
@@ -93,6 +94,11 @@ def _build(inputs: Mapping[str, bytes], site: Path) -> None:
     for path in inputs:
         if path.endswith(".css") and path not in linked:  # for `bundles.load_styles`
             assets.add(path.removeprefix(STATIC), _link_npm_files(text(path), assets))
+
+    for path, content in inputs.items():
+        if path.endswith(".po"):
+            name = Path(path).name
+            assets.add(f"wording.{language_of(name)}.json", compile_catalogue(name, content))
 
     for name, document in {
         "index.html": _rewrite_page(text("index.html"), assets.urls),

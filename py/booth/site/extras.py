@@ -1,4 +1,4 @@
-"""The files that make the site one deployment's own: its settings, its app and its packages."""
+"""The files that make the site one deployment's own: its settings, wording, styles and app."""
 
 import io
 import json
@@ -22,17 +22,39 @@ def site_extras(
     settings = settings.copy()
     files = {}
     if app:
-        try:
-            files["app.py"] = app.read_bytes()
-        except OSError as error:
-            raise BuildError(f"Cannot read the app {app}: {error.strerror}.") from None
+        files["app.py"] = _read(app, "the app")
         settings["app"], settings["appName"] = "app.py", app.name
+    if stylesheet := settings.get("stylesheet"):
+        files["custom.css"] = _read(Path(stylesheet), "the stylesheet")
+        settings["stylesheet"] = "custom.css"
+    if folder := settings.pop("translations", None):
+        catalogues = _catalogues(Path(folder))
+        files |= {f"wording.{code}.json": text.encode() for code, text in catalogues.items()}
+        settings["languages"] = [*catalogues]
     if packages:
         pins = Config.current().packages
         files["packages.zip"] = (_pack if refresh else _pack_once)(packages, pins)
         settings["packages"] = "packages.zip"
     files["settings.json"] = json.dumps(settings, ensure_ascii=False, indent=2).encode()
     return files
+
+
+def _read(file: Path, what: str) -> bytes:
+    try:
+        return file.read_bytes()
+    except OSError as error:
+        raise BuildError(f"Cannot read {what} {file}: {error.strerror}.") from None
+
+
+def _catalogues(folder: Path) -> dict[str, str]:
+    from booth.site.wording import compile_catalogue, language_of  # Babel is slow to import
+
+    if not (files := sorted(folder.glob("[!.]*.po", case_sensitive=False))):
+        raise BuildError(f"There is no .po file in {folder}.")
+    return {
+        language_of(file.name): compile_catalogue(file.name, _read(file, "the catalogue"))
+        for file in files
+    }
 
 
 def _pack_once(packages: Sequence[str], pins: Sequence[str]) -> bytes:

@@ -103,7 +103,7 @@ def strip(entry: Entry) -> Box:
 
 
 def failure(problem: Problem, t: Words, is_last: bool) -> Markup:
-    message, hint = t.problem(problem)
+    message, hint = t.failure(problem)
     if not is_last:
         return notice("past", message)
     return notice("error", message, hint, button(t("Retry"), "retry", "i-again"))

@@ -40,7 +40,7 @@ class Speech:
         self._heard = {entry.key: entry.text or Text() for entry in answers}
         if (ending := thread.ending) and ending is not self._ending:
             if ending.problem:
-                said.append(t.problem(ending.problem)[0])
+                said.append(t.failure(ending.problem)[0])
             elif ending.outcome == "cancelled":
                 said.append(t("Stopped."))
             elif ending.outcome == "success" and status.run == "idle":

@@ -1,14 +1,17 @@
-"""The page's wording. English is written where it is used; `chinese.py` translates it."""
+"""The page's wording. English is written where it is used; `site/locales/` translates it."""
 
-from booth.chat.problems import Problem
+from collections.abc import Mapping
+
+from booth.chat.problems import Problem, for_customers
 from booth.settings import Wording
-from booth.view.chinese import TRANSLATIONS
+
+CATALOGUES: dict[str, Mapping[str, str]] = {}  # by language; the page adds the one that it fetched
 
 
 class Words:
-    def __init__(self, language: str) -> None:
-        self.language = language
-        self._table = TRANSLATIONS if language == "zh" else {}
+    def __init__(self, language: str, is_for_developers: bool = True) -> None:
+        self.language, self.is_for_developers = language, is_for_developers
+        self._table = CATALOGUES.get(language, {})
 
     def __call__(self, english: str, /, **values: object) -> str:
         text = self._table.get(english, english)
@@ -17,10 +20,16 @@ class Words:
     def choose(self, wording: Wording) -> str:
         if isinstance(wording, str):
             return wording
-        return wording.get(self.language) or wording.get("en") or next(iter(wording.values()), "")
+        by_code = {code.lower(): text for code, text in wording.items()}
+        wanted = self.language, self.language.partition("-")[0], "en", *by_code
+        return next(filter(None, map(by_code.get, wanted)), "")
 
     def problem(self, problem: Problem) -> tuple[str, str]:
         return problem.fill(self(problem.message)), problem.fill(self(problem.hint))
+
+    def failure(self, problem: Problem) -> tuple[str, str]:
+        """For a request that failed, whose details may be for developers only."""
+        return self.problem(problem if self.is_for_developers else for_customers(problem))
 
     def elapsed(self, seconds: float) -> str:
         minutes, rest = divmod(int(max(seconds, 0)), 60)

@@ -1,11 +1,11 @@
-"""Controls for choosing an agent, trusting it, and giving it credentials."""
+"""Controls for choosing an agent or a language, and for trusting an agent and giving it a token."""
 
 import re
 
 import js
 
 from booth.browser.net import agents
-from booth.browser.platform.bridge import Js
+from booth.browser.platform.bridge import Js, remember
 from booth.browser.platform.forms import value_of
 from booth.browser.shell import navigation
 from booth.browser.shell.page import FEATURES, Page
@@ -60,6 +60,12 @@ async def choose_agent(page: Page, menu: Js) -> None:
         page.show(threads.create(CHAT, agent))
     # So that a reload before the first message keeps the choice.
     js.history.replaceState(None, "", agent.link + page.shell.route.fragment)
+
+
+@FEATURES.handler("choose-language")
+def choose_language(page: Page, menu: Js) -> None:
+    remember("language", menu.value)
+    js.location.assign(agents.link_with(lang=menu.value))
 
 
 @FEATURES.handler("token")

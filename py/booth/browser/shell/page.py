@@ -49,8 +49,9 @@ class Preview(NamedTuple):
 
 
 class Page:
-    def __init__(self, settings: Settings) -> None:
-        self.settings, self.t = settings, Words(js.document.documentElement.lang)
+    def __init__(self, settings: Settings, languages: Sequence[str]) -> None:
+        self.settings, self.languages = settings, languages
+        self.t = Words(js.document.documentElement.lang, settings.get("developer", True))
         self.shell = Shell(is_sidebar_toggled=bool(recall("sidebar hidden")) and not is_narrow())
         self.site_agents: list[agents.Endpoint] = []
         self.linked_agent: agents.Endpoint | None = None  # the one that the address chose
@@ -120,6 +121,13 @@ class Page:
         if self.current and not self.live.busy and self.current.inbox:
             return Status("running", self.t("Connecting…"))
         return status_of(self.live, now(), self.t)
+
+    def name_of(self, agent: agents.Endpoint) -> str:
+        """One with no name goes by its address, which is for developers only."""
+        if self.t.is_for_developers or agent.name != agent.home:
+            return agent.name
+        homes = [each.home for each in self.site_agents]
+        return self.t("Agent {n}", n=homes.index(agent.home) + 1)
 
     # Changing what is on screen
 

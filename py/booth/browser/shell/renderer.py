@@ -6,7 +6,6 @@ from time import perf_counter
 
 import js
 
-from booth.browser.net import agents
 from booth.browser.platform.bridge import by_id, now
 from booth.browser.platform.dom import Mount
 from booth.browser.platform.forms import sync_controls
@@ -83,7 +82,10 @@ class Renderer:
             for name, nodes in regions(screen, page.t).items():
                 self._mount(name).show(nodes)
             sync_controls(by_id("header"))
-            title = title_of(screen, page.t)
+            # The browser's history keeps each title, and signing out cannot erase that.
+            title = (
+                "" if "signOut" in page.settings.get("account", {}) else title_of(screen, page.t)
+            )
             js.document.title = " · ".join(filter(None, (title, self._brand.title)))
             by_id("app").classList.toggle("toggled", screen.shell.is_sidebar_toggled)
             by_id("chat").classList.toggle("replaying", bool(screen.banner))
@@ -138,7 +140,8 @@ class Renderer:
         # The prompts were written for the site's own agents.
         is_own = page.site_agent or not page.site_agents
         prompts = [t.choose(each) for each in page.settings.get("prompts", []) if is_own]
-        welcome = Welcome(t("What shall we work on?"), about * page.endpoint.is_scripted, prompts)
+        about = t.choose(page.settings.get("welcome", about * page.endpoint.is_scripted))
+        welcome = Welcome(t("What shall we work on?"), about, prompts)
         for adjust in FEATURES.welcomes:
             welcome = adjust(page, welcome)
         return chrome.welcome(*welcome, brand.logo)
@@ -153,6 +156,12 @@ def _apply_brand(page: Page) -> Brand:
         style.setProperty("--accent-light", accent)
     if accent := colors.get("accentDark", accent):
         style.setProperty("--accent-dark", accent)
-    choices = tuple(Choice(str(at), each.name) for at, each in enumerate(page.site_agents))
-    other_language = agents.link_with(lang="en" if t.language == "zh" else "zh").partition("#")[0]
-    return Brand(t.choose(settings.get("title", "Booth")), icon.href, choices, other_language)
+    choices = tuple(Choice(str(at), page.name_of(each)) for at, each in enumerate(page.site_agents))
+    languages = tuple(Choice(code, _language_name(code)) for code in page.languages)
+    return Brand(t.choose(settings.get("title", "Booth")), icon.href, choices, languages)
+
+
+def _language_name(code: str) -> str:
+    """In that language."""
+    name = str(js.Intl.DisplayNames.new(code, type="language").of(code))
+    return name[:1].upper() + name[1:]

@@ -30,7 +30,7 @@ class ThreadList:
                 each.line,
                 max(ceil((midnight - each.updated) / 86400), 0),
                 each.status,
-                page.threads.agent_of(each).name if len(page.threads.agents) > 1 else "",
+                page.name_of(page.threads.agent_of(each)) if len(page.threads.agents) > 1 else "",
             )
             for each in page.threads.index.listed(page.line)
         )

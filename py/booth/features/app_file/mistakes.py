@@ -43,7 +43,10 @@ class Mistakes:
         if trace != self._logged:  # a card fails again each time that it is drawn
             self._logged = trace
             log_error(f"[booth app] {trace}")
-        title = h("p", self._page.t("There is a mistake in {file}.", file=self._filename))
+        t = self._page.t
+        if not t.is_for_developers:
+            return notice("error", t("That did not work."), "", close)
+        title = h("p", t("There is a mistake in {file}.", file=self._filename))
         lines = h("pre", trace, class_="listing", tabindex=0)
         words = h("div", title, lines, class_="fields")
         return h("div", words, close, class_="notice error", role="alert")

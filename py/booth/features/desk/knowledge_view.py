@@ -75,7 +75,7 @@ def knowledge_page(state: KnowledgeState, scene: Scene) -> tuple[Node, ...]:
             box(
                 "div", "uploads", *(_upload(each, t) for each in state.uploads), aria_live="polite"
             ),
-            box("div", "problem", state.problem and notice("error", *t.problem(state.problem))),
+            box("div", "problem", state.problem and notice("error", *t.failure(state.problem))),
             _documents(state, t),
             class_="knowledge",
         ),
@@ -85,7 +85,7 @@ def knowledge_page(state: KnowledgeState, scene: Scene) -> tuple[Node, ...]:
 def _answer(state: KnowledgeState, scene: Scene) -> Iterator[Node]:
     t, answer = scene.t, state.answer
     if state.failure:
-        yield notice("error", *t.problem(state.failure))
+        yield notice("error", *t.failure(state.failure))
     elif state.question and not answer:
         yield h("p", h("span", class_="pulse"), t("Searching…"), class_="aside")
     if not answer:

@@ -10,18 +10,20 @@ from booth.shell.registry import Panel
 __all__ = ["handlers"]  # importing it registers them
 
 
-def _start_recording(page: Page) -> None:
-    page.part(Inspector)
+def _register(page: Page) -> None:
+    if not page.t.is_for_developers:
+        return
+    inspector = page.part(Inspector)
+    FEATURES.panels[PANEL] = Panel(
+        lambda _: page.t("Inspector"), PANEL, lambda _: [inspector.draw()]
+    )
+    FEATURES.before_paint.append(lambda _: inspector.before_paint())
+    FEATURES.after_paint.append(lambda _: inspector.after_paint())
+    FEATURES.file_takers.append(_take_capture)
 
 
 def _take_capture(page: Page, files: list[Js]) -> str | None:
     return "play-capture" if not page.subpage and files[0].name.lower().endswith(".sse") else None
 
 
-FEATURES.panels[PANEL] = Panel(
-    lambda page: page.t("Inspector"), PANEL, lambda page: [page.part(Inspector).draw()]
-)
-FEATURES.on_start.append(_start_recording)
-FEATURES.before_paint.append(lambda page: page.part(Inspector).before_paint())
-FEATURES.after_paint.append(lambda page: page.part(Inspector).after_paint())
-FEATURES.file_takers.append(_take_capture)
+FEATURES.on_start.append(_register)

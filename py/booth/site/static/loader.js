@@ -3,28 +3,6 @@
   "use strict";
 
   const PATIENCE_MS = 45_000;
-  const WORDS = {
-    starting: ["Starting… Your message will be sent in a moment.", "正在启动…消息稍后会自动发送。"],
-    failed: ["The page could not start.", "页面无法启动。"],
-    reload: ["Reload to try again.", "请刷新重试。"],
-    slow: [
-      "Starting is taking unusually long. It is still trying; check your connection, or reload.",
-      "启动耗时过长，仍在尝试。请检查网络连接，或刷新页面。",
-    ],
-    wasm: [
-      "It needs WebAssembly, which this browser lacks or has switched off.",
-      "本页面需要 WebAssembly，但此浏览器不支持或已将其禁用。",
-    ],
-    file: [
-      "It was opened as a file, but it needs a web server. Run “python3 serve.py” in a checkout, or “python3 -m http.server” in a built folder.",
-      "本页面是以文件方式打开的，但它需要 Web 服务器。请在源码目录运行“python3 serve.py”，或在构建目录运行“python3 -m http.server”。",
-    ],
-    unbuilt: [
-      "This is the source of the page, not the built site. Run “python3 serve.py”.",
-      "这是页面的源文件，而不是构建后的站点。请运行“python3 serve.py”。",
-    ],
-    download: ["A file is missing or damaged:", "文件缺失或已损坏："],
-  };
 
   const root = document.documentElement;
   const byId = (id) => document.getElementById(id);
@@ -32,18 +10,56 @@
   const built = document.currentScript.dataset;
   const files = JSON.parse(built.files ?? "null");
 
-  // Language
+  const used = new Set(); // the URLs to keep for offline use
 
-  const asked = new URLSearchParams(location.search).get("lang");
-  const chinese = /^zh\b/i.test(/^(zh|en)\b/i.test(asked) ? asked : navigator.language);
-  const say = (key) => WORDS[key][+chinese];
-  root.lang = chinese ? "zh" : "en";
-  for (const element of chinese ? document.querySelectorAll("[data-zh-label]") : []) {
-    element.setAttribute("aria-label", element.dataset.zhLabel);
+  const settings = fetch("settings.json", { cache: "no-cache" }).then((response) => {
+    if (response.status === 404) return "{}";
+    if (!response.ok) throw new Error(`HTTP ${response.status}`);
+    return response.text();
+  });
+
+  // Wording. Booth's own catalogue is fetched at once, and the owner's when the settings name it.
+
+  const builtIn = Object.keys(files ?? {}).flatMap((name) => name.match(/^wording\.(.+)\.json$/)?.[1] ?? []);
+  let picked = "";
+  try {
+    picked = localStorage.getItem("booth language") ?? "";
+  } catch {
+    // Storage is blocked.
   }
-  for (const element of chinese ? document.querySelectorAll("[data-zh-placeholder]") : []) {
-    element.placeholder = element.dataset.zhPlaceholder;
+  const wanted = [new URLSearchParams(location.search).get("lang") ?? "", picked, ...navigator.languages]
+    .flatMap((code) => [code.toLowerCase(), code.toLowerCase().split("-")[0]]);
+  const labels = [...document.querySelectorAll("[aria-label], [placeholder]")].flatMap((element) =>
+    ["aria-label", "placeholder"].map((name) => [element, name, element.getAttribute(name)]));
+  const catalogues = new Map();
+  let phrases = {};
+  const say = (english) => phrases[english] ?? english;
+
+  // Without its catalogue the page still works, in English.
+  function catalogue(url) {
+    if (url && !catalogues.has(url)) {
+      catalogues.set(url, fetch(url).then((response) => response.json()).catch(() => ({})));
+    }
+    return catalogues.get(url);
   }
+
+  async function translate(owners) {
+    const languages = [...new Set(["en", ...builtIn, ...owners])];
+    const language = wanted.find((code) => languages.includes(code)) ?? "en";
+    const ours = files?.[`wording.${language}.json`] ?? files?.[`wording.${language.split("-")[0]}.json`];
+    root.lang = language;
+    root.dir = /^(ar|fa|he|ur)\b/.test(language) ? "rtl" : "ltr";
+    if (ours) used.add(new URL(ours, location.href).href);
+    const theirs = owners.includes(language) && `wording.${language}.json`;
+    phrases = Object.assign({}, ...await Promise.all([ours, theirs].map(catalogue)));
+    for (const [element, name, english] of labels) if (english) element.setAttribute(name, say(english));
+    return JSON.stringify({ languages, phrases });
+  }
+
+  const wording = Promise.all([settings.then(JSON.parse).catch(() => ({})), translate([])]).then(([own]) => {
+    if (own?.stylesheet) document.head.append(make("link", { rel: "stylesheet", href: own.stylesheet }));
+    return translate(Array.isArray(own?.languages) ? own.languages : []);
+  });
 
   // Or the page would jump when Python starts, and hides it.
   try {
@@ -82,7 +98,7 @@
     bubbles.push(article);
     texts.push(text);
     withStorage((storage) => storage.setItem(storageKey, JSON.stringify(texts)));
-    byId("status").textContent = say("starting");
+    byId("status").textContent = say("Starting… Your message will be sent in a moment.");
   }
 
   function release() {
@@ -134,7 +150,7 @@
     console.error(reason);
     const message = String(reason?.message ?? reason).trim();
     // A traceback ends with its cause; the console has all of it.
-    warn(`${say("failed")} ${message.startsWith("Traceback") ? message.split("\n").at(-1) : message}`);
+    warn(`${say("The page could not start.")} ${message.startsWith("Traceback") ? message.split("\n").at(-1) : message}`);
   }
 
   function handOver() {
@@ -147,11 +163,13 @@
     return [...handedOver];
   }
 
-  const watchdog = setTimeout(() => warn(say("slow")), PATIENCE_MS);
+  const watchdog = setTimeout(() => warn(say("Starting is taking unusually long. It is still trying; check your connection, or reload.")), PATIENCE_MS);
   window.booth = { fail, handOver };
-  if (location.protocol === "file:") return fail(say("file"));
-  if (!files) return fail(say("unbuilt"));
-  if (!window.WebAssembly) return fail(say("wasm"));
+  if (location.protocol === "file:") return fail("It was opened as a file, but it needs a web server. Run “python3 serve.py” in a checkout, or “python3 -m http.server” in a built folder.");
+  if (!files) return fail("This is the source of the page, not the built site. Run “python3 serve.py”.");
+  if (!window.WebAssembly) {
+    return void wording.then(() => fail(say("It needs WebAssembly, which this browser lacks or has switched off.")));
+  }
 
   // Downloads
 
@@ -162,10 +180,10 @@
   }
 
   const urlOf = (name) => new URL(pathOf(name), location.href).href;
-  const used = new Set();
   let worker;
 
-  const missing = (name, detail = "") => `${say("download")} ${pathOf(name)}${detail}. ${say("reload")}`;
+  const missing = (name, detail = "") =>
+    `${say("A file is missing or damaged:")} ${pathOf(name)}${detail}. ${say("Reload to try again.")}`;
   const blame = (name) => (error) => {
     throw new Error(missing(name, error.message ? ` (${error.message})` : ""));
   };
@@ -300,14 +318,9 @@
     });
   }
 
-  const settings = fetch("settings.json", { cache: "no-cache" }).then((response) => {
-    if (response.status === 404) return "{}";
-    if (!response.ok) throw new Error(`HTTP ${response.status}`);
-    return response.text();
-  }).catch(blame("settings.json"));
-  settings.catch(fail);
+  settings.catch(blame("settings.json")).catch(fail);
 
   const hasBundle = (module) => `${module}.bin` in files;
-  Object.assign(window.booth, { settings, download, downloadNow, hasBundle, urlOf });
+  Object.assign(window.booth, { settings, wording, download, downloadNow, hasBundle, urlOf });
   start().catch(fail);
 })();

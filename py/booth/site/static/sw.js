@@ -4,7 +4,7 @@
 const SCOPE = registration.scope;
 const CACHE = `booth ${SCOPE}`;
 const ASSETS = `${SCOPE}assets/`;
-const CHANGING = ["settings.json", "app.py", "packages.zip"].map((name) => SCOPE + name);
+const CHANGING = ["settings.json", "app.py", "packages.zip", "custom.css"].map((name) => SCOPE + name);
 const [SETTINGS, ...EXTRAS] = CHANGING;
 
 addEventListener("install", (event) => {

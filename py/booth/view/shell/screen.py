@@ -26,7 +26,7 @@ class Brand(NamedTuple):
     title: str
     logo: str
     agents: tuple[Choice, ...]  # named by their positions
-    other_language: str  # a link, with no fragment
+    languages: tuple[Choice, ...]
 
 
 class Screen(NamedTuple):
@@ -90,11 +90,14 @@ def _sidebar(screen: Screen, t: Words) -> tuple[Node, ...]:
         placeholder=t("Search"),
         aria_label=t("Search conversations"),
     )
-    language, code = ("English", "en") if t.language == "zh" else ("中文", "zh")
-    link = brand.other_language + route.fragment
+    languages = (
+        h("option", name, value=code, lang=code, selected=code == t.language)
+        for code, name, _ in brand.languages
+    )
+    language = h("select", languages, data_change="choose-language", aria_label=t("Language"))
     footer = (
         button(t("Import"), "import", "quiet i-upload"),
-        h("a", language, href=link, lang=code, class_="quiet i-language"),
+        h("span", language, class_="language i-language"),
     )
     return (
         box("div", "brand", logo, h("b", brand.title), close, class_="brand"),
