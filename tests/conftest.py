@@ -18,6 +18,9 @@ collect_ignore = ["frameworks"]  # unless named, as by `tests/run --frameworks`
 
 def pytest_configure():
     programs.terminal = os.fdopen(os.dup(2), "w")  # pytest is not capturing at this moment
+    # As the page does for its own language.
+    for file in Path(booth.site.__file__).with_name("locales").glob("*.po"):
+        CATALOGUES[file.stem] = json.loads(compile_catalogue(file.name, file.read_bytes()))
 
 
 @pytest.fixture(scope="session")
@@ -39,9 +42,3 @@ def browser(playwright, built_site):
     chromium = playwright.chromium.launch(executable_path=programs.chromium(), args=flags)
     yield chromium
     chromium.close()
-
-
-def pytest_configure():
-    """As the page does for its own language."""
-    for file in Path(booth.site.__file__).with_name("locales").glob("*.po"):
-        CATALOGUES[file.stem] = json.loads(compile_catalogue(file.name, file.read_bytes()))

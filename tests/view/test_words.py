@@ -60,7 +60,7 @@ def test_a_catalogue_as_people_save_it_is_read_and_a_wrong_one_names_its_fault()
     assert compile_catalogue("fr.po", saved) == '{"{n} rows":"{n} lignes"}'
     assert language_of("pt_BR.PO") == "pt-br"
     for wrong in ("{count} lignes", "{n.__class__} lignes", "{n lignes"):
-        with pytest.raises(BuildError, match="has a {place}"):
+        with pytest.raises(BuildError, match=r"that .* lacks"):
             compile_catalogue("fr.po", entry.replace("{n} lignes", wrong).encode())
     with pytest.raises(BuildError, match="not a UTF-8"):
         compile_catalogue("fr.po", entry.encode("utf-16"))
