@@ -21,7 +21,7 @@ def record(work: Callable[[], object]) -> dict[str, Any]:
 
     def spy_on_pattern(pattern: str, flags: int = 0) -> object:
         compiled = compile_pattern(pattern, flags)
-        patterns[pattern, flags] = marshal.dumps(engine_arguments)
+        patterns[pattern, int(flags)] = marshal.dumps(engine_arguments)
         return compiled
 
     before = set(sys.modules)
