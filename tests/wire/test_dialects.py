@@ -1,6 +1,6 @@
 import pytest
 
-from booth.view.chinese import TRANSLATIONS
+from booth.view.words import CATALOGUES
 from booth.wire import dialects
 from booth.wire.dialects import RunContext
 
@@ -37,4 +37,4 @@ def test_the_simple_dialect_sends_the_last_message_and_keeps_the_query():
 
 @pytest.mark.parametrize("dialect", [*map(dialects.named, dialects.names())], ids=dialects.names())
 def test_its_hints_are_translated(dialect):
-    assert {dialect.cors_hint, *dialect.status_hints.values()} - TRANSLATIONS.keys() <= {""}
+    assert {dialect.cors_hint, *dialect.status_hints.values()} - CATALOGUES["zh"].keys() <= {""}
