@@ -150,11 +150,11 @@ def test_a_capture_plays_without_acting_or_touching_the_thread(chat, puppet):
 
 def test_a_capture_plays_on_a_page_with_no_agent(visit):
     chat = visit(script=NO_SETTINGS)
-    expect(chat.page.locator(".doorway")).to_be_visible()
+    expect(chat.page.locator(".access")).to_be_visible()
     drop(chat, "run.sse", sse(*RUN).decode())
     expect(chat.transcript).to_contain_text("It has shipped.")
     chat.button("Back to live").click()
-    expect(chat.page.locator(".doorway")).to_be_visible()
+    expect(chat.page.locator(".access")).to_be_visible()
 
 
 @pytest.mark.parametrize(("width", "scheme", "lang"), [(1280, "light", "en"), (390, "dark", "zh")])

@@ -44,7 +44,7 @@ async def _start() -> None:
     except Exception:
         js.booth.fail(traceback.format_exc())
     else:
-        await renderer.hurry()
+        await renderer.paint_answer_first()
         spawn(warm_up(page.scene, is_wanted=lambda: not page.thread.run))
         if page.threads:
             await navigation.load_deferred(page)

@@ -9,13 +9,13 @@ from booth.chat.actions import StateEdited
 from booth.markup import Box, Node, box, h
 from booth.shell.registry import Panel
 from booth.view.controls import button
-from booth.view.scene import Paced
+from booth.view.scene import Throttled
 from booth.view.values import listing, pretty
 
 EDITOR = "state editor"
 
 
-class StateListing(Paced[Box]):
+class StateListing(Throttled[Box]):
     def __init__(self, _: Page) -> None:
         super().__init__()
 

@@ -133,7 +133,7 @@ class Trace:
 
 def as_it_looked(past: Thread, live: Thread) -> Thread:
     """Mends two things that the stream alone gets wrong, both about approvals."""
-    # One that is held beside the stream is answered outside it, so a denial reads as expiry.
+    # The simple dialect sends its answers in a separate request, so a denial reads as expiry.
     for name in past.homes:
         if name in live.homes and _decisions(name, past, live) == ["expired", "denied"]:
             past = past.with_call(name, decision="denied")

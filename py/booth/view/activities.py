@@ -4,7 +4,7 @@ from booth.chat.items import Entry
 from booth.markup import Box, Markup, Node, box, h
 from booth.view.controls import disclosure, notice
 from booth.view.handles import handle_of
-from booth.view.scene import Paced, Scene
+from booth.view.scene import Scene, Throttled
 from booth.view.values import as_text, listing, pretty
 from booth.view.words import Words
 from booth.wire.tolerance import JsonObject
@@ -13,7 +13,7 @@ from booth.wire.tolerance import JsonObject
 class Activity:
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
-        self._data: Paced[Box] = Paced()
+        self._data: Throttled[Box] = Throttled()
 
     def draw(self, entry: Entry) -> Box:
         return box("div", entry.key, self._card(entry), data_role="activity")

@@ -49,7 +49,7 @@ class Scene:
         return perf_counter() > self.deadline
 
 
-class Paced[T]:
+class Throttled[T]:
     """A drawing that costs as much as its source is large, and so must not be redone per delta.
 
     While the source keeps changing, it gets at most a tenth of the time.

@@ -4,7 +4,7 @@ from booth.chat.items import Call, Status
 from booth.markup import Box, Markup, Node, box, h
 from booth.view.controls import disclosure
 from booth.view.data_cards import data_card
-from booth.view.scene import Paced, Scene
+from booth.view.scene import Scene, Throttled
 from booth.view.values import as_text, indented, listing, media_of, pretty
 from booth.view.words import Words
 from booth.wire.messages import text_of
@@ -32,8 +32,8 @@ class ToolCard:
 
     def __init__(self, place: str, scene: Scene) -> None:
         self._place, self._scene = place, scene
-        self._arguments: Paced[Box] = Paced()
-        self._custom: Paced[Node] = Paced()
+        self._arguments: Throttled[Box] = Throttled()
+        self._custom: Throttled[Node] = Throttled()
         self._drawn: tuple[Call, int] | None = None
         self.card = box("div", place)
         self.outputs: tuple[Node, ...] = ()

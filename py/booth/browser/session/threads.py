@@ -168,7 +168,7 @@ class Threads:
                 continue
 
     def _copy(self, thread: Thread, original: Summary) -> Conversation:
-        return self.bring_in(thread, original.title, original.line, self._agents.of(original))
+        return self.add_copy(thread, original.title, original.line, self._agents.of(original))
 
     def can_move(self, conversation: Conversation, agent: Endpoint) -> bool:
         is_at_rest = not (conversation.thread.busy or conversation.thread.questions)
@@ -183,7 +183,7 @@ class Threads:
             if summary := self.index.summaries.get(conversation.thread.id):
                 await self.store(with_agent(summary, agent))
 
-    def bring_in(
+    def add_copy(
         self, thread: Thread, title: str, line: str, agent: Endpoint | None = None
     ) -> Conversation:
         """Under a new id, so that nothing is overwritten."""
@@ -202,7 +202,7 @@ class Threads:
         """It can be undone for UNDO_SECONDS. Then it is erased."""
         summary = summary._replace(deleted=now())
         self.index.note(summary)
-        self._let_go(summary)
+        self._close_deleted(summary)
         self._eraser.schedule(summary)
         await self.store(self.index.summaries[summary.id])
 
@@ -235,7 +235,7 @@ class Threads:
     def _unsaved(self) -> list[Conversation]:
         return [each for each in self.open.values() if each.journal.is_behind]
 
-    def _let_go(self, deleted: Summary) -> None:
+    def _close_deleted(self, deleted: Summary) -> None:
         if not (conversation := self.open.get(deleted.id)):
             return
         if conversation.thread.unfinished:
@@ -309,7 +309,7 @@ class Threads:
         if summary.status != "running":
             self.index.changed()  # there may be new words to search
         if summary.deleted:
-            self._let_go(summary)
+            self._close_deleted(summary)
         if conversation := self.open.get(summary.id):
             if agent := self._agents.of(summary):  # it may have been moved
                 conversation.client = self.client(summary.line, agent)

@@ -20,7 +20,7 @@ from booth.view.status import status_line
 from booth.wire.gateway import TOKEN_CODE
 
 BUDGET = 0.022  # seconds of drawing in a frame, which leaves room for the browser's own work
-HURRY = 0.3  # seconds
+ANSWER_FIRST = 0.3  # seconds
 
 
 class Renderer:
@@ -32,13 +32,13 @@ class Renderer:
         self._answered: asyncio.Event | None = None
         page.frames.paint = self._paint
 
-    async def hurry(self) -> None:
+    async def paint_answer_first(self) -> None:
         """A message that waited for the start gets its answer begun before the rest is drawn."""
         if not self._page.live.streaming:
             return
         self._answered = asyncio.Event()
         with suppress(TimeoutError):
-            async with asyncio.timeout(HURRY):
+            async with asyncio.timeout(ANSWER_FIRST):
                 await self._answered.wait()
         self._answered = None
         self._page.repaint()

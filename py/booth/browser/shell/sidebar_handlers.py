@@ -153,7 +153,7 @@ async def import_files(page: Page, files: list[Js]) -> None:
             refused.append(NOT_IMPORTED._replace(said=page.t(str(error)), advised=file.name))
         else:
             assert page.threads
-            last = page.threads.bring_in(thread, title, page.line, page.site_agent)
+            last = page.threads.add_copy(thread, title, page.line, page.site_agent)
     page.complain_of_all(refused, "files")
     if last:
         page.show(last)

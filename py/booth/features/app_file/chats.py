@@ -18,7 +18,7 @@ from booth.wire.jsontext import dump_json
 LOOK_EVERY = 0.03  # seconds
 
 
-class _Loan:
+class _SharedChat:
     def __init__(self, conversation: Conversation, local_files: LocalFiles) -> None:
         self._conversation, self._local_files = conversation, local_files
         self.chat = ThreadChat(conversation.thread)
@@ -50,7 +50,7 @@ class Chats:
 
     def __init__(self, local_files: LocalFiles) -> None:
         self._local_files = local_files
-        self._loans: dict[Conversation, _Loan] = {}
+        self._loans: dict[Conversation, _SharedChat] = {}
         self._borrowers = Counter[Conversation]()
 
     @asynccontextmanager
@@ -60,7 +60,7 @@ class Chats:
             return
         await self._local_files.ready(conversation)
         await _until_quiet(conversation)
-        loan = self._loans.get(conversation) or _Loan(conversation, self._local_files)
+        loan = self._loans.get(conversation) or _SharedChat(conversation, self._local_files)
         self._loans[conversation] = loan
         self._borrowers[conversation] += 1
         try:

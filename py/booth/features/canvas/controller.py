@@ -18,7 +18,7 @@ from booth.features.canvas.view import EDITOR, Sheet, changes, editor, page_of, 
 from booth.markup import Markup, Node, h
 from booth.shell.registry import Panel
 from booth.view.prose import Prose
-from booth.view.scene import Paced
+from booth.view.scene import Throttled
 
 PANEL, DEFAULT_KEY = "canvas", "document"
 
@@ -43,7 +43,7 @@ class Canvas:
         self._seen = self._history = self._compared = object()
         self._versions: list[Version] = []
         self._coming: Document | None = None
-        self._prose, self._changes = Prose(self.page.scene), Paced[Markup]()
+        self._prose, self._changes = Prose(self.page.scene), Throttled[Markup]()
 
     def follow(self, signals: Sequence[Signal], has_run: bool) -> None:
         """Before each paint. `has_run`: the thread has run since this page opened."""

@@ -25,7 +25,7 @@ def ask_for_agent(complaint: str, t: Words) -> Box:
         ),
         h("p", complaint, class_="complaint", role="alert") if complaint else None,
         box("div", "buttons", h("button", t("Connect"), class_="primary"), class_="buttons"),
-        class_="card doorway",
+        class_="card access",
         data_submit="connect",
     )
 
@@ -42,7 +42,7 @@ def ask_for_consent(url: str, t: Words) -> Box:
         h("p", warning),
         h("pre", url, class_="listing"),
         h("div", buttons, class_="buttons"),
-        class_="card doorway",
+        class_="card access",
     )
 
 
