@@ -114,7 +114,7 @@ def test_nginx_names_the_user_whatever_the_visitor_claims(visit, puppet, stack, 
 
 
 @pytest.fixture
-def shop(puppet, stack):
+def shop(puppet, stack, request):
     """A host app whose sign-in page knows nothing of `next`. Its link can be cut."""
     sessions = {}
 
@@ -133,7 +133,8 @@ def shop(puppet, stack):
         del sessions[request.cookies["session"]]
         return HTMLResponse("<h1>Goodbye</h1>")
 
-    chat = create_app(puppet.url, identify=identify, login_url="/login", logout_url="/logout")
+    urls = {"login_url": "/login", "logout_url": "/logout"}
+    chat = create_app(puppet.url, identify=identify, public=getattr(request, "param", None), **urls)
     routes = [Route("/login", log_in), Route("/logout", log_out), Mount("/chat", chat)]
     url = stack.enter_context(serve_asgi(Starlette(routes=routes)))
     proxy = stack.enter_context(serve_proxy(url))
@@ -141,6 +142,7 @@ def shop(puppet, stack):
     return proxy
 
 
+@pytest.mark.parametrize("shop", [False, True], ids=["private", "public"], indirect=True)
 def test_an_expired_session_loses_neither_the_run_nor_the_draft_nor_a_message(visit, puppet, shop):
     def sign_in_again():
         expect(chat.alerts.filter(has_text="Your session has ended.")).to_be_visible()

@@ -5,6 +5,8 @@ import time
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
+from joserfc import jwt
+from joserfc.jwk import OctKey
 from starlette.testclient import TestClient
 
 from booth.cli import main
@@ -97,12 +99,25 @@ def test_a_mount_sends_a_stranger_to_its_login_and_back(serve):
         ("kim@example.com", {"email": "\N{KELVIN SIGN}im@example.com"}, False),
         ("bob@example.com, groups=Help desk", {"groups": ["Help desk"]}, True),
         ("groups=staff", {"groups": "ex-staff"}, False),
-        ("groups=", {}, False),
         ("*", {}, True),
     ],
 )
 def test_who_may_enter(rules, claims, is_admitted):
     assert AllowList(rules).admits({"email_verified": True, **claims}) is is_admitted
+
+
+@pytest.mark.parametrize("rules", ["@", "groups=", "email=@", "example.com"])
+def test_a_rule_with_a_part_missing_is_refused(rules):
+    with pytest.raises(SetupError, match="is none of"):
+        AllowList(rules)
+
+
+def test_a_widgets_user_is_never_the_proxys_user_of_that_id():
+    secret = "s" * 32
+    token = jwt.encode({"alg": "HS256"}, {"sub": "7", "exp": 2**40}, OctKey.import_key(secret))
+    app = served(UserHeader("X-User", None), embed_secret=secret)
+    client = TestClient(app, "http://localhost", headers={"Booth-Identity": token})
+    assert said(events_of(client)) == "widget:7"
 
 
 def through_the_provider(visitor, start):

@@ -5,7 +5,7 @@ FROM python:3.15-slim AS build
 WORKDIR /booth
 COPY pyproject.toml pyscript.toml index.html README.md ./
 COPY py py
-RUN python -m venv /opt/booth && /opt/booth/bin/pip install --no-cache-dir '.[chat,redis]'
+RUN python -m venv /opt/booth && /opt/booth/bin/pip install --no-cache-dir '.[chat,postgres,redis]'
 
 FROM python:3.15-slim
 COPY --from=build /opt/booth /opt/booth

@@ -15,8 +15,8 @@ from booth.server.errors import Refusal, refusal
 from booth.server.proxies import is_loopback as is_loopback
 from booth.server.proxies import parse_address
 from booth.server.signin import pages
-from booth.server.signin.method import PREFIX, SIGN_OUT, SignIn, home_of
-from booth.server.visitors import SCOPE_KEY, Visitor, guest_id, name_of, owner_of
+from booth.server.signin.method import PREFIX, SIGN_OUT, HostApp, SignIn, home_of
+from booth.server.visitors import SCOPE_KEY, User, Visitor, guest_id, name_of, owner_of
 from booth.settings import Account, Settings
 from booth.wire.gateway import (
     AGENT_CODE,
@@ -204,7 +204,11 @@ class Guard:
         if config.embed_secret and (identity := request.headers.get(IDENTITY_HEADER)):
             from booth.server.signin.tokens import user_of  # its cryptography is slow to import
 
-            return Visitor.of(user_of(identity, config.embed_secret), trusted=False), None
+            holder = user_of(identity, config.embed_secret)
+            # A shop's customer 7 is not the employee 7 whom a provider or a proxy names.
+            if access.sign_in and not isinstance(access.sign_in, HostApp):
+                holder = User(f"widget:{holder.id}", holder.name)
+            return Visitor.of(holder, trusted=False), None
         if access.sign_in and not has_token and not is_foreign:
             if user := await access.sign_in.user(request):
                 return Visitor.of(user, trusted=True), None

@@ -1,5 +1,7 @@
 """The user's row in the sidebar, and the notices of signing in and out."""
 
+import json
+
 from booth.browser.platform.bridge import Js, now, spawn
 from booth.browser.session import account
 from booth.browser.shell.page import FEATURES, Page
@@ -30,6 +32,7 @@ class Account:
         self._page, self._settings = page, page.settings["account"]
         self._owner = page.settings.get("owner", "")
         self._is_back = account.arrive(self._owner)
+        self._is_guest = not self._owner
         self._is_leaving = False
         self._troubles: object = None
 
@@ -70,8 +73,13 @@ class Account:
     async def _check(self) -> None:
         page, t = self._page, self._page.t
         try:
-            await account.fetch_settings({})
-        except account.NotSignedIn:
+            # Where guests may enter, an ended session is answered as a guest's.
+            self._is_guest = (
+                json.loads(await account.fetch_settings({})).get("owner") != self._owner
+            )
+            if self._is_guest:
+                raise account.NotSignedIn
+        except account.NotSignedIn, ValueError:  # a proxy may answer with its login page
             if EXPIRED not in page.shell.notices and not self._is_leaving:
                 hint = t("Your draft is kept, and an answer that has begun goes on.")
                 again = button(t("Sign in"), "sign-in", "primary")
@@ -84,7 +92,7 @@ class Account:
                 page.network.nudge()
 
     def _sign_in(self, page: Page, _: Js) -> None:
-        account.leave_to_sign_in("" if self._owner else self._settings["signIn"])
+        account.leave_to_sign_in(self._settings.get("signIn", "") if self._is_guest else "")
 
     def _send_again(self, page: Page) -> None:
         problem = page.live.ending and page.live.ending.problem

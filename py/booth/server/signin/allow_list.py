@@ -1,5 +1,6 @@
 """Who, of those that an OpenID provider knows, may enter."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -17,7 +18,8 @@ class AllowList:
         if not self._rules:
             raise SetupError(f"--oidc needs BOOTH_OIDC_ALLOW, to say who may enter: {FORMS}.")
         for rule in self._rules:
-            if rule != "*" and "@" not in rule and "=" not in rule:
+            # `@$DOMAIN` with the variable unset must not match those who have no address.
+            if rule != "*" and not re.fullmatch(r".*[@=].*[^@=]|.+=.+=", rule):
                 raise SetupError(f"BOOTH_OIDC_ALLOW: {rule} is none of {FORMS}.")
 
     def admits(self, claims: Claims) -> bool:
@@ -34,4 +36,5 @@ def _matches(rule: str, claims: Claims) -> bool:
     email = str(claims.get("email", "")) if is_verified else ""
     # Not str.lower(), which turns the Kelvin sign into a k.
     email = email.encode().lower().decode()
-    return rule == "*" or (value or rule).lower() in (email, "@" + email.rpartition("@")[2])
+    forms = (email, "@" + email.rpartition("@")[2]) if email else ()
+    return rule == "*" or (value or rule).lower() in forms
