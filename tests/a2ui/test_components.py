@@ -261,3 +261,25 @@ def test_the_documented_tool_and_component_work(monkeypatch):
     screen = Screen().reply(*returning(names["ask_for_name"]()["a2ui_operations"]))
     assert screen.enter("name#value", "Ada").press("save#action")["content"] in manual
     assert "★★★<" in names["rating"]("Tea", Bound(3), Action())
+
+
+def test_a_check_that_cannot_be_made_says_why_and_sends_nothing():
+    pattern = r"(.)\1"
+    repeats = calling("regex", value=at("/name"), pattern=pattern)
+    why = f"This page cannot check the pattern {pattern}"
+    for condition in (repeats, calling("not", value=repeats)):
+        checked = FORM[-1] | {"checks": [{"condition": condition, "message": "Wrong"}]}
+        screen = showing([*FORM, checked], {"name": "Ada"})
+        assert screen.words[3] == why and "Tell the agent" in screen.words
+        assert screen.press("save#action") is None
+    assert showing([*FORM, FORM[1] | {"validationRegexp": pattern}], {"name": "A"}).words[1] == why
+
+
+def test_a_picture_of_another_host_is_never_offered_as_this_sites():
+    def offers(url):
+        shown = showing([part("root", "Image", url=url)]).shown
+        return [each["aria-label"] for each in shown.all("button")]
+
+    assert offers("/i.png") == ["Load images from this site"]
+    assert offers("//other.example/i.png") == ["Load images from other.example"]
+    assert offers("///other.example/i.png") == []

@@ -68,17 +68,17 @@ def test_1_0_marks_its_keys_and_has_validation_results():
 
 
 @pytest.mark.parametrize(
-    ("given", "expected", "said"),
+    ("given", "said"),
     [
-        (calling("eval"), None, "eval"),
-        (filled("${open(a: 1"), None, "${open(a: 1"),
-        (calling("formatCurrency", value=1, currency="euros"), None, "euros"),
-        (calling("regex", value="a", pattern=r"(a)\1"), True, r"(a)\1"),
+        (calling("eval"), "eval"),
+        (filled("${open(a: 1"), "${open(a: 1"),
+        (calling("formatCurrency", value=1, currency="euros"), "euros"),
+        (calling("regex", value="a", pattern=r"(a)\1"), r"(a)\1"),
     ],
 )
-def test_a_call_that_cannot_be_made_is_named(given, expected, said):
+def test_a_call_that_cannot_be_made_is_named(given, said):
     evaluator = Evaluator({}, "v0.9", Tokyo())
-    assert evaluator.value(given, Scope()) is expected
+    assert evaluator.value(given, Scope()) is None
     assert [each.said for each in evaluator.problems] == [said]
 
 

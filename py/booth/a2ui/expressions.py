@@ -26,6 +26,7 @@ class Evaluator:
         self.problems: dict[Problem, None] = {}
         self._is_strict = version == "1.0"  # its `{"path": ...}` is plain data
         self._steps = self._characters = 0
+        self._last_problem: Problem | None = None
 
     def reserved(self, value: Json, name: str) -> Json:
         """A key that 1.0 writes with `@` in front."""
@@ -66,8 +67,8 @@ class Evaluator:
                 return self._call(name, args, scope, depth)
             except Invalid as error:
                 self.problems[error.problem] = None
-                # A check that cannot be made must not lock the form for good.
-                return True if name in VALIDATORS else None
+                self._last_problem = error.problem
+                return None
         return {
             key.removeprefix("@") if key.startswith("@@") else key: self.value(v, scope, depth + 1)
             for key, v in value.items()
@@ -86,13 +87,19 @@ class Evaluator:
             raise Invalid(UNKNOWN_FUNCTION, name)
         return FUNCTIONS[name](args, self.locale)
 
-    def failures(self, component: JsonObject, scope: Scope) -> list[str]:
-        """The message of each check that fails. It is empty if the agent gave none."""
-        messages = []
+    def failures(self, component: JsonObject, scope: Scope) -> list[str | Problem]:
+        """The message of each check that fails. It is empty if the agent gave none.
+
+        A check that cannot be made fails too, with the reason.
+        """
+        messages: list[str | Problem] = []
         for check in map(as_object, as_list(component.get("@checks") or component.get("checks"))):
+            self._last_problem = None
             # The specification's prose has one with its call beside the message.
             result = self.value(check.get("condition", check), scope)
-            if not is_true(result):
+            if self._last_problem:
+                messages.append(self._last_problem)
+            elif not is_true(result):
                 messages.append(
                     self.text(as_object(result).get("message") or check.get("message"), scope)
                 )

@@ -126,9 +126,12 @@ class Part:
     def state(self, name: str, default: Json = None) -> Json:
         return self.painter.edits.local.get(f"{self.key}#{name}", default)
 
-    def failures(self) -> list[str]:
-        failed = self.painter.evaluator.failures(self.component, self.scope)
-        return [message or self.t("This is not filled in correctly.") for message in failed]
+    def failures(self, *more_checks: JsonObject) -> list[str]:
+        evaluator, t = self.painter.evaluator, self.t
+        failed = evaluator.failures(self.component, self.scope)
+        failed += evaluator.failures({"checks": [*more_checks]}, self.scope)
+        messages = (t.problem(each)[0] if isinstance(each, Problem) else each for each in failed)
+        return [message or t("This is not filled in correctly.") for message in messages]
 
     @property
     def label(self) -> str:

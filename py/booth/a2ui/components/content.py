@@ -20,7 +20,8 @@ _PLAIN = re.compile(r"(?![-+] |\d+[.)] )[^\n\\`*_~#>\[<&|@/]*|\s*(?:\d+[.)]|[*#>
 _LATE = re.compile(r"!\[|```|~~~|\$[^$]+\$|\\[(\[]")
 _HEADING = re.compile(r"<h([1-6])")
 _HEADING_END = re.compile(r"</h[1-6]>")
-_WEB = re.compile(r"https?://[^/]|/|[^:]*$", re.IGNORECASE)
+# Not `///host`, in which a browser finds a host and `urlsplit` finds none.
+_WEB = re.compile(r"(?!///)(?:https?://[^/]|/|[^:]*$)", re.IGNORECASE)
 _EMBEDDED_MEDIA = re.compile(r"data:(?:audio|video)/[\w.+-]+;base64,[\w+/=]*", re.ASCII)
 
 

@@ -22,9 +22,9 @@ STYLES = "checkbox chips"
 class _Input:
     """What all five have: a value, a label, and checks."""
 
-    def __init__(self, part: Part, *more_failures: str) -> None:
+    def __init__(self, part: Part, *more_checks: JsonObject) -> None:
         self.part, self.place, self.value = part, part.place_of("value"), part.entered("value")
-        self.label, self.failures = part.text("label"), [*part.failures(), *more_failures]
+        self.label, self.failures = part.text("label"), part.failures(*more_checks)
         edits = part.painter.edits
         is_touched = self.place in edits.values or self.place in edits.local
         # A form that nobody has begun to fill in should not be red all over.
@@ -57,8 +57,7 @@ def text_field(part: Part) -> Box:
     text = part.painter.evaluator.counted(as_text(part.entered("value")))
     pattern = part.component.get("validationRegexp")
     check = {"@call": "regex", "args": {"value": text, "pattern": pattern}}
-    is_misformed = pattern and text and not is_true(part.resolve(check))
-    field = _Input(part, *[part.t("This is not filled in correctly.")] * bool(is_misformed))
+    field = _Input(part, check) if pattern and text else _Input(part)
     attributes = field.described() | {
         **part.field("value", Field(field.place, _typed, is_secret=variant == "obscured")),
         "data_value": text,
