@@ -82,9 +82,13 @@ def test_fences_are_drawn_or_say_why_not(visit, puppet):
     assert "订单" in svg_of(diagram)
 
 
-def test_a_card_of_an_app_can_hold_a_chart(open_app, puppet):
+def test_a_card_of_an_app_can_hold_a_chart_or_a_diagram(open_app, puppet):
     chat = open_app("""
-        from booth.app import chart
+        from booth.app import chart, diagram
+
+        @app.tool_card("sketch")
+        def sketch(call: ToolCall):
+            return diagram("flowchart LR\\n accTitle: Route\\n Order --> Ship")
 
         @app.tool_card("plot")
         def plot(call: ToolCall):
@@ -98,3 +102,12 @@ def test_a_card_of_an_app_can_hold_a_chart(open_app, puppet):
     reply.send(returned("ok"), FINISHED).end()
     expect(chat.transcript.locator("b", has_text="done")).to_be_visible()
     expect(image).to_have_js_property("isTheSame", True)
+
+    rows = [{"label": "a" * odd + "🦊" * 40} for odd in range(4)]
+    encoding = {"y": {"field": "label"}}
+    cut = {"description": "Cut", "data": {"values": rows}, "mark": "point", "encoding": encoding}
+    calls = *called("sketch", {}, "c2"), *called("plot", cut, "c3")
+    puppet.run(*calls, returned("ok", "c2"), returned("ok", "c3"))
+    chat.send("More")
+    assert ">Ship<" in svg_of(chat.page.get_by_alt_text("Route"))
+    assert "🦊…" in svg_of(chat.page.get_by_alt_text("Cut"))

@@ -74,9 +74,10 @@ def _copy_button(t: Words) -> Content:
 
 def _drawn(language: str, source: str, drawing: Drawing, t: Words) -> Content:
     kind = t("Diagram") if language == "mermaid" else t("Chart")
+    svg = drawing["svg"].encode(errors="ignore")  # Vega may cut a long label inside an emoji
     image = h(
         "img",
-        src="data:image/svg+xml;base64," + b64encode(drawing["svg"].encode()).decode(),
+        src="data:image/svg+xml;base64," + b64encode(svg).decode(),
         alt=drawing["description"] or kind,
         width=round(drawing["width"]),
         height=round(drawing["height"]),
