@@ -50,6 +50,7 @@ LINES = [
     *["<details>", "<summary>s</summary>", "</details>", "<details><summary>[a]</summary>b"],
     *["b</details>", "[!NOTE]", "[!tip] a", "[^1]: n", "[^n]: m", "a[^n][^1] [1]", "```math"],
     *["\\begin{align}", "\\end{align}", "| `a|b` | $|x|$ |", "שלום a", "a<br>", "<sub>*a*</sub>"],
+    "[^2]: n\n\n    *more* [a] $a$",
 ]
 LONG_LINES = [
     "word " * 450,

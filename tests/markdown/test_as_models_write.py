@@ -125,6 +125,14 @@ def test_footnotes():
     )
 
 
+def test_a_footnotes_indented_paragraphs_are_prose():
+    html = drawn("[^1]: One\n\n    *Two* [a]\n\n    <b>\n\nText\n\n    code\n\n[a]: /u")
+    note, _, rest = html.partition("<p>Text</p>")
+    assert "<em>Two</em> <a " in note and ">&lt;b&gt;</p>" in note and "<pre" not in note
+    assert "<pre" in rest
+    assert "<pre" in drawn("[^1]: One\n\n    ```\n    x = 1\n    ```")
+
+
 @pytest.mark.parametrize("kind", ["note", "tip", "important", "warning", "caution"])
 def test_an_alert(kind):
     assert drawn(f"> [!{kind.upper()}]\n> Mind", replace(LOADED, alert_labels={kind: "注"})) == (

@@ -25,6 +25,8 @@ CODE = ("fence", "code_block")
 MAX_COLUMNS = 100
 MAX_DETAILS_DEPTH = 4
 _ALERT = re.compile(r"\[!(note|tip|important|warning|caution)\](?:\s+|\Z)", re.I | re.A)
+_BLANK_LINES = re.compile(r"\n\s*\n")
+_FOOTNOTE_CLASS = ' class="footnote"'
 _BOLD_TAGS = re.compile(r"<(b|strong)>(.*?)</\1>")
 _TASK = re.compile(r"\[([ xX])\][ \t]+(?=\S)")
 _ALIGNMENTS = {
@@ -166,6 +168,8 @@ class Builder:
     def _new_code(self, token: Token, parent: Container) -> Code:
         language = "".join(unescapeAll(token.info).split()[:1])
         built_in = self._math_fence if language.lower() == "math" else None
+        if token.type == "code_block" and _ends_with_footnote(parent):
+            return DrawnCode(parent, language, self._options, self._work, self._rest_of_footnote)
         if renderer := self._options.fences.get(language.lower(), built_in):
             return DrawnCode(parent, language, self._options, self._work, renderer)
         return Code(parent, language, self._options, self._work)
@@ -267,6 +271,16 @@ class Builder:
     def _math_fence(self, source: str, is_closed: bool) -> Markup:
         return _math_block(self.inline.math(source, True) if is_closed else math_source(source))
 
+    def _rest_of_footnote(self, source: str, _: bool) -> Markup | None:
+        """Its later paragraphs are indented, which CommonMark reads as code."""
+        if len(source) > LONG_TEXT or "```" in source or "~~~" in source:
+            return None
+        *earlier, last = _BLANK_LINES.split(source.strip())
+        drawn = [self.inline.text(each, False) for each in earlier]
+        drawn.append(self.inline.text(last, self.is_draft))
+        paragraphs = (h("p", Markup(each), dir="auto") for each in drawn)
+        return h("div", paragraphs, class_="footnote")
+
 
 class _TableBody(Container):
     def publish(self) -> None:
@@ -294,6 +308,11 @@ def _footnote_label(text: str) -> str:
     return found[1] if found and found[2] else ""
 
 
+def _ends_with_footnote(parent: Container) -> bool:
+    last = parent.nodes[-1] if parent.nodes else None
+    return isinstance(last, Markup) and last.startswith(f"<p{_FOOTNOTE_CLASS}")
+
+
 @lru_cache(maxsize=16)
 def _alignments(ruler: str) -> Sequence[str]:
     rules = columns(ruler)[:MAX_COLUMNS]
@@ -304,7 +323,7 @@ def _element_of(token: Token) -> tuple[str, str]:
     """An item's first paragraph is never a `p`, so a list that turns loose is not drawn again."""
     if "starts_item" in token.meta:
         return "span", ' class="run"'
-    return "p", ' class="footnote"' if _footnote_label(token.content) else ""
+    return "p", _FOOTNOTE_CLASS if _footnote_label(token.content) else ""
 
 
 def _is_short_paragraph(token: Token) -> bool:
