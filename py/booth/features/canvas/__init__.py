@@ -3,7 +3,7 @@
 from booth.browser.shell.first_use import FirstUse
 from booth.browser.shell.page import FEATURES, Page
 from booth.chat.items import Signal
-from booth.view.turns import turn_around
+from booth.chat.turns import turn_around
 
 EVENT = "PredictState"
 _REST = FirstUse(__name__, "canvas.css")

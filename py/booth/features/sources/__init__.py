@@ -6,8 +6,8 @@ from functools import partial
 from booth.browser.shell.first_use import FirstUse
 from booth.browser.shell.page import FEATURES, Page
 from booth.chat.items import Entry, Signal
+from booth.chat.turns import turn_around
 from booth.markup import Content, Markup
-from booth.view.turns import turn_around
 
 EVENTS = ["sources", "followUps"]
 _REST = FirstUse(__name__, "sources.css")

@@ -6,13 +6,14 @@ from collections.abc import Sequence
 from booth.browser.platform.bridge import Js, by_id
 from booth.browser.shell.page import FEATURES, Page
 from booth.chat.items import Entry, Signal
-from booth.features.sources.reading import Source, prompts_in, sources_in
+from booth.chat.turns import turn_around
 from booth.markup import Content, Markup, h
+from booth.storage.sources import Source, lists_in, sources_in
 from booth.view.controls import button
-from booth.view.turns import turn_around
 from booth.view.words import Words
 
 PREVIEW = "source-preview"
+MAX_PROMPTS = 6
 GAP = 8  # pixels
 
 
@@ -32,13 +33,18 @@ def under_answer(signals: Sequence[Signal], entry: Entry, page: Page) -> Content
         for number, source in enumerate(sources_in(signals), 1)
     ]
     is_latest = turn[-1] is thread.timeline.last and not page.preview
-    prompts = [button(each, "prompt", dir="auto") for each in prompts_in(signals) if is_latest]
+    prompts = [button(each, "prompt", dir="auto") for each in _prompts_in(signals) if is_latest]
     groups = ("sources", t("Sources"), chips), ("prompts", t("Follow-up prompts"), prompts)
     return [
         h("div", buttons, class_=kind, role="group", aria_label=label)
         for kind, label, buttons in groups
         if buttons
     ]
+
+
+def _prompts_in(signals: Sequence[Signal]) -> list[str]:
+    latest = (lists_in(signals, "followUps") or [[]])[-1]
+    return [each for each in latest if isinstance(each, str) and each.strip()][:MAX_PROMPTS]
 
 
 def _title(source: Source, t: Words) -> str:

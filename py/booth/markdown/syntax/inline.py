@@ -25,7 +25,7 @@ _EMAIL = (  # not `git@host.com:path`, nor `icon@2x.png`
 )
 _MARK_OR_ADDRESS = re.compile(rf"[{_MARKS}]|(?P<email>{_EMAIL})|https?://|www\.")
 _TAG = re.compile(r"<br ?/?>[ \t]*\n?|<(sub|sup|kbd)>(.{1,200}?)</\1>", re.I)
-_CITATION = re.compile(r"\[(\d{1,3}(?:, ?\d{1,3}){0,9})\]", re.A)
+CITATION = re.compile(r"\[(\d{1,3}(?:, ?\d{1,3}){0,9})\]", re.A)
 _PLAIN_LINK = re.compile(rf"\[([^{_MARKS}]+)\]\((https?://[\w/.?=#%~+:;,@-]+)\)", re.A)
 _EMBEDDED_IMAGE = re.compile(r"!\[([^\[\]]*)\]\((data:[\w/=+;,]+)\)", re.A)
 # Chinese right after an address is prose, unless it fills a path segment or a query's value.
@@ -101,7 +101,7 @@ def _footnote(state: StateInline, silent: bool) -> bool:
 
 
 def _citation(state: StateInline, silent: bool) -> bool:
-    found = _CITATION.match(state.src, state.pos, state.posMax)
+    found = CITATION.match(state.src, state.pos, state.posMax)
     if not found or silent or state.linkLevel:
         return False
     state.push("citation", "", 0).content = found[0]
