@@ -99,6 +99,13 @@ def test_a_draft_waits_for_the_agent_and_is_then_merged():
     assert save(more, edit(thread, text))[1:] == ("A!\nb\nc", 0)
 
 
+def test_a_draft_that_went_aside_with_its_branch_is_not_merged_into_another():
+    thread = ask(Thread("t"), state("one"), *called("write", {}), returned("ok"), FINISHED)
+    sent, text, _ = save(typed(None, "document", "one", "one, mine"), thread)
+    thread = act(edit(thread, text), actions.Retried(thread.turn), actions.Launched("r", 0, {}))
+    assert save(sent, hear(thread, STARTED, state("two"), FINISHED)) == Saving(None)
+
+
 def test_a_draft_outlasts_a_document_that_the_agent_removed():
     thread = ask(Thread("t"), {"type": "STATE_SNAPSHOT", "snapshot": {}}, FINISHED)
     assert "b mine" in save(Draft("document", "a\nb", "a\nb mine"), thread).text

@@ -33,9 +33,16 @@ def typed(draft: Draft | None, key: str, before: str, after: str) -> Draft:
     return draft._replace(text=merge(before, after, draft.text).text)
 
 
+def _has_arrived(draft: Draft, thread: Thread) -> bool:
+    """A message, Regenerate or a switch of branches may have followed it at once."""
+    aside = (each.state for fork in thread.forks.values() for each in (*fork.earlier, *fork.later))
+    states = thread.state, thread.states.get(thread.turn), *aside
+    return draft.sent is not None and any(draft.sent == text_in(s, draft.key) for s in states)
+
+
 def save(draft: Draft, thread: Thread) -> Saving:
     current = text_in(thread.state, draft.key)
-    if draft.sent in (current, text_in(thread.states.get(thread.turn), draft.key)):
+    if _has_arrived(draft, thread):
         draft = draft._replace(base=draft.sent or "", sent=None)
     if draft.text == draft.base:
         return Saving(None)
