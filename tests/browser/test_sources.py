@@ -12,7 +12,8 @@ def custom(name, value):
 
 
 def test_citations_sources_and_follow_ups_belong_to_their_turn(visit, puppet):
-    chat = visit(agent=puppet.url, context=PHONE, script=axe_script())
+    context = {**PHONE, "permissions": ["clipboard-read", "clipboard-write"]}
+    chat = visit(agent=puppet.url, context=context, script=axe_script())
     page, citations = chat.page, chat.page.locator(".citation")
     reply = puppet.reply().send(STARTED, custom("followUps", ["And exchanges?", 3, " "]))
     reply.send(custom("sources", [RETURNS]), *said("Yes [1], [2, 3] but not [0], [4] or `[1]`."))
@@ -39,6 +40,11 @@ def test_citations_sources_and_follow_ups_belong_to_their_turn(visit, puppet):
     expect(page.get_by_role("dialog")).to_have_text("Bad link")
     expect(page.get_by_role("dialog").get_by_role("link")).to_have_count(0)
     page.keyboard.press("Escape")
+
+    page.locator("[data-action=copy-message]").last.tap()
+    expect(page.locator(".copied")).to_be_visible()
+    copied = page.evaluate("navigator.clipboard.readText()")
+    assert copied.endswith("`[1]`.\n\n[1] Returns <b> https://shop.example/r\n[3] Bad link")
 
     prompts = page.get_by_role("group", name="Follow-up prompts").get_by_role("button")
     expect(prompts).to_have_text(["And exchanges?"])

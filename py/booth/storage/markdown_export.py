@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from booth.chat.items import Ending, Entry, Item
 from booth.chat.plain_text import name_of
 from booth.chat.thread import Thread
+from booth.storage.sources import cited_by
 from booth.wire.jsontext import dump_json
 from booth.wire.messages import Part
 
@@ -16,13 +17,13 @@ _MAY_OPEN_BLOCK = re.compile(r"```|~~~|^\s*<")
 
 
 def markdown_of(thread: Thread, title: str) -> str:
-    blocks = [block for item in thread.timeline.forward() for block in _blocks(item)]
+    blocks = [block for item in thread.timeline.forward() for block in _blocks(item, thread)]
     if thread.questions:
         blocks.append("> The agent is waiting for an answer.")
     return "\n\n".join([f"# {_escaped(title)}", *blocks]) + "\n"
 
 
-def _blocks(item: Item) -> Iterator[str]:
+def _blocks(item: Item, thread: Thread) -> Iterator[str]:
     if isinstance(item, Ending) and item.outcome not in ("success", "interrupt"):
         said = item.problem.fill(item.problem.message) if item.problem else "Stopped."
         yield f"> {_escaped(said)}"
@@ -35,6 +36,8 @@ def _blocks(item: Item) -> Iterator[str]:
         yield f"## {item.role.capitalize()}"
         if item.role in ("assistant", "reasoning"):
             yield _contained(words)
+            if cited := cited_by(item, thread):
+                yield _fenced("\n".join(cited))
         else:
             yield _fenced(words) if _LINE_END.search(words) else _escaped(words)
     for call in item.calls:

@@ -12,6 +12,7 @@ from booth.browser.shell.transcript_pane import announce
 from booth.chat import actions, forms
 from booth.chat.plain_text import words_of
 from booth.chat.problems import Problem
+from booth.storage.sources import cited_by
 from booth.view.data_cards import table_of, to_csv
 from booth.view.handles import call_at, key_of
 from booth.wire.messages import UserMessage, text_of
@@ -199,7 +200,8 @@ def load_image(page: Page, button: Js) -> None:
 @FEATURES.handler("copy-message")
 async def copy_message(page: Page, button: Js) -> None:
     if entry := page.thread.timeline.entry(key_of(button.dataset.key)):
-        await copy_from(page, button, words_of(entry))
+        cited = "\n".join(cited_by(entry, page.thread))
+        await copy_from(page, button, words_of(entry) + (cited and f"\n\n{cited}"))
 
 
 @FEATURES.handler("copy-code")
