@@ -126,3 +126,36 @@ def test_webkit_plays_the_demos_sources_pictures_and_canvas(booth, built_site):
         webkit.started()
         webkit.until(f"{drawn} === 2")
         assert "Bring a friend." in webkit.until(text_of(".canvas-page"))
+
+
+def test_an_edit_outlasts_a_failure_a_regeneration_and_a_second_tab(visit, puppet):
+    chat = visit(agent=puppet.url)
+    page, panel = chat.page, chat.page.get_by_role("complementary", name="Canvas")
+    editor = panel.get_by_role("textbox")
+    puppet.run(state(document="One"), *said("Written."))
+    chat.send("Write")
+    panel.get_by_role("button", name="Edit").click()
+    reply = puppet.reply().send(STARTED)
+    chat.send("More")
+    editor.fill("One, mine")
+    reply.send({"type": "RUN_ERROR", "message": "Busy"}).end()
+    expect(panel).to_contain_text("Edited by you")
+    puppet.run(state(document="Two"), *said("Rewritten.", "m2"))
+    chat.button("Retry").click()
+    expect(editor).to_have_value("Two")
+    assert puppet.requests[2]["state"] == {"document": "One, mine"}
+
+    editor.fill("Two, mine")
+    puppet.run(state(document="Three"), *said("Again.", "m3"))
+    page.locator("[data-action=regenerate]").last.click()
+    expect(editor).to_have_value("Three")
+    page.locator("[data-action=branch][data-step='-1']").click()
+    expect(editor).to_have_value("Two, mine")
+
+    chat.settled()
+    other = page.context.new_page()
+    other.goto(page.url)
+    other.get_by_role("button", name="Canvas").click()
+    other.locator("[data-action=canvas-mode][data-key=edit]").click()
+    other.locator("#canvas-editor").fill("Two, mine, from there")
+    expect(editor).to_have_value("Two, mine, from there")

@@ -13,6 +13,7 @@ from booth.chat.items import Signal
 from booth.chat.reducer import update
 from booth.chat.thread import Thread
 from booth.storage import archive
+from chat.driver import Page
 from support.puppet import FINISHED, STARTED, called, returned
 
 RULE = {"state_key": "document", "tool": "write", "tool_argument": "text"}
@@ -82,6 +83,22 @@ def test_versions_say_who_wrote_them_and_survive_storage_and_branches():
     stored = json.loads(json.dumps(archive.write_thread(thread)))
     assert history(archive.read_thread(stored)) == expected
     assert history(act(thread, actions.Retried("u1"))) == expected[:2]
+
+
+@pytest.mark.parametrize("heard", [[], [STARTED], [STARTED, {"type": "RUN_ERROR", "message": "x"}]])
+def test_an_edit_after_a_run_that_did_nothing_goes_with_the_retry(heard):
+    page = Page().say().reply(state("one")).say().hear(*heard).close("dropped")
+    page.do(actions.StateEdited({"document": "mine"})).do(actions.Retried(""))
+    assert page.requests[-1]["state"] == {"document": "mine"}
+    page.reply(state("two")).reload()
+    assert history(page.thread) == [("one", False), ("mine", True), ("two", False)]
+
+
+def test_an_edit_of_what_a_stopped_run_wrote_stays_with_its_branch():
+    thread = edit(act(ask(Thread("t"), state("half")), actions.Stopped()), "half, mine")
+    thread = hear(act(thread, actions.Retried(""), actions.Launched("r", 0, {})), STARTED, FINISHED)
+    assert thread.state == {}
+    assert act(thread, actions.BranchChosen(thread.turn, -1)).state == {"document": "half, mine"}
 
 
 def test_a_draft_waits_for_the_agent_and_is_then_merged():

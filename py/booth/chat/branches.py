@@ -27,6 +27,20 @@ def with_own_server_thread(thread: Thread, fresh_id: str) -> Thread:
     return thread
 
 
+def with_edit_before_turn(thread: Thread) -> Thread:
+    """The state was edited after a run that did nothing, so a retry should start from that edit."""
+    timeline, states, turn = thread.timeline, thread.states, thread.turn
+    last, found = timeline.last, states.get(turn)
+    if not isinstance(last, Ending) or timeline.preceding[last.key] != turn:
+        return thread
+    if last.key not in states or states[last.key] != found:
+        return thread
+    earlier = next(timeline.backward(turn), None)
+    if isinstance(earlier, Ending) and earlier.key not in states:
+        states = states.insert(earlier.key, found)
+    return thread._replace(states=states.remove(last.key).insert(turn, thread.state))
+
+
 def restart(thread: Thread, key: str, message: Message) -> Thread:
     """Sets aside all from the user message at `key`, and goes on from `message` instead."""
     fork = thread.forks.get(key, Fork())
@@ -37,7 +51,9 @@ def restart(thread: Thread, key: str, message: Message) -> Thread:
     rest = history.add_user_message(rest, message)
     user, *answer = branch.items
     unchanged = isinstance(user, Entry) and history.to_message(user) == message
-    worth_keeping = not unchanged or any(not isinstance(item, Ending) for item in answer)
+    # An ending has a state if the person went on to edit it.
+    has_more = any(not isinstance(item, Ending) or item.key in thread.states for item in answer)
+    worth_keeping = not unchanged or has_more
     earlier = (*fork.earlier, *([branch] if worth_keeping else []), *fork.later)
     return rest._replace(forks=rest.forks.insert(rest.turn, Fork(earlier))) if earlier else rest
 

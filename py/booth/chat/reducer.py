@@ -101,7 +101,7 @@ def on_retried(thread: Thread, retried: actions.Retried) -> Update:
     key = retried.key or thread.turn
     if thread.busy or not (entry := thread.timeline.entry(key)) or entry.role != "user":
         return Update(thread)
-    thread, effects = _release_run(thread)
+    thread, effects = _release_run(branches.with_edit_before_turn(thread))
     if not retried.key and thread.unheard and thread.ending:
         # The agent was not heard to begin, so the same request goes again.
         ending, thread = thread.ending, answers.ask_again(thread)
