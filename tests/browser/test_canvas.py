@@ -96,6 +96,7 @@ def test_code_on_a_phone_keeps_both_sides_of_a_conflict(visit, puppet):
     change = {"op": "replace", "path": "/document/content", "value": "import os\nlimit = 3\n"}
     reply.send({"type": "STATE_DELTA", "delta": [change]}, FINISHED).end()
     expect(panel).to_contain_text("Both versions are kept")
+    expect(panel).to_contain_text("Edited by you")
     both = "import os\nlimit = 2\nlimit = 3\n"
     assert chat.settled()["state"] == {"document": {**code, "content": both}}
     chat.button("Copy the document").tap()

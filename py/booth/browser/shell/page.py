@@ -118,7 +118,9 @@ class Page:
 
     @property
     def status(self) -> Status:
-        if self.current and not self.live.busy and self.current.inbox:
+        inbox = self.current.inbox if self.current and not self.live.busy else ()
+        # An edit of the state starts no run, and must not hide the button that is being pressed.
+        if any(not isinstance(each, actions.StateEdited) for each in inbox):
             return Status("running", self.t("Connecting…"))
         return status_of(self.live, now(), self.t)
 
