@@ -114,7 +114,7 @@ def test_nginx_names_the_user_whatever_the_visitor_claims(visit, puppet, stack, 
 
 
 @pytest.fixture
-def shop(puppet, stack, request):
+def shop(puppet, stack, request, tmp_path):
     """A host app whose sign-in page knows nothing of `next`. Its link can be cut."""
     sessions = {}
 
@@ -134,7 +134,10 @@ def shop(puppet, stack, request):
         return HTMLResponse("<h1>Goodbye</h1>")
 
     urls = {"login_url": "/login", "logout_url": "/logout"}
-    chat = create_app(puppet.url, identify=identify, public=getattr(request, "param", None), **urls)
+    kind = getattr(request, "param", "")
+    database = tmp_path / "history.db" if "history" in kind else None
+    options = {"public": "public" in kind, "database": database}
+    chat = create_app(puppet.url, identify=identify, **options, **urls)
     routes = [Route("/login", log_in), Route("/logout", log_out), Mount("/chat", chat)]
     url = stack.enter_context(serve_asgi(Starlette(routes=routes)))
     proxy = stack.enter_context(serve_proxy(url))
@@ -142,7 +145,7 @@ def shop(puppet, stack, request):
     return proxy
 
 
-@pytest.mark.parametrize("shop", [False, True], ids=["private", "public"], indirect=True)
+@pytest.mark.parametrize("shop", ["private", "public", "public with history"], indirect=True)
 def test_an_expired_session_loses_neither_the_run_nor_the_draft_nor_a_message(visit, puppet, shop):
     def sign_in_again():
         expect(chat.alerts.filter(has_text="Your session has ended.")).to_be_visible()
@@ -166,6 +169,13 @@ def test_an_expired_session_loses_neither_the_run_nor_the_draft_nor_a_message(vi
     chat.wait_for("idle").send("Two")
     wait_for_words(sign_in_again(), "One", "Half and whole", "Two", "Second")
     assert len(puppet.requests) == 2
+
+
+@pytest.mark.parametrize("shop", ["public"], indirect=True)
+def test_a_guest_who_signs_in_is_sent_back_to_the_same_address(visit, shop):
+    chat = visit(f"{shop.url}/chat/?share=abc")
+    chat.button("Sign in").click()
+    expect(chat.page).to_have_url(f"{shop.url}/login?next=%2Fchat%2F%3Fshare%3Dabc")
 
 
 def test_signing_out_leaves_nothing_of_the_user_in_any_tab(visit, puppet, shop):

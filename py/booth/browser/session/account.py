@@ -48,7 +48,10 @@ def leave_to_sign_in(url: str = "") -> None:
     """With no URL it reloads, and whoever refuses the page leads to the sign-in."""
     remember(RETURN_TO, js.location.hash, "sessionStorage")
     if url:
-        js.location.assign(url)
+        # The server knows the page's path, but not its query, such as a shared link's.
+        login = js.URL.new(url, js.location.href)
+        login.searchParams.set("next", login.searchParams.get("next") + js.location.search)
+        js.location.assign(login.href)
     else:
         js.location.reload()
 
