@@ -111,6 +111,7 @@ def _parser() -> argparse.ArgumentParser:
     forget.add_argument(
         "user", metavar="USER", help="the id that sign-in gives; with --oidc, `sub`"
     )
+    forget.add_argument("--redis", metavar="URL", help="erase run logs and sessions there too")
 
     for command in (serve, chat, feedback, forget):
         command.add_argument(
@@ -306,6 +307,7 @@ def _open_models(arguments: argparse.Namespace) -> list[Target]:
 
 def _history(arguments: argparse.Namespace) -> int:
     from booth.demo.forget import forget_at_desk
+    from booth.server.app import require_redis
     from booth.server.errors import SetupError
     from booth.server.history import commands
     from booth.server.visitors import user_id
@@ -315,6 +317,9 @@ def _history(arguments: argparse.Namespace) -> int:
             commands.print_feedback(arguments.data, arguments.database)
         else:
             found = commands.forget(user, arguments.data, arguments.database)
+            if arguments.redis:
+                require_redis()
+                found |= commands.forget_in_redis(user, arguments.redis)
             if not (forget_at_desk(arguments.data, user_id(user)) or found):
                 return _fail(f"Nothing is stored for {user}. With --oidc, give the user's `sub`.")
             print(f"Erased the data of {user}.")

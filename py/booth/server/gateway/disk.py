@@ -17,6 +17,7 @@ from time import monotonic, time
 from typing import Any
 
 from booth.server.errors import Refusal, refusal
+from booth.server.folders import make_folder
 from booth.server.gateway.embedded import EmbeddedLog, EmbeddedStore
 from booth.server.gateway.frames import LOST, Batch
 from booth.server.gateway.store import Log, RunKey
@@ -40,7 +41,7 @@ class DiskLog(EmbeddedLog):
 
     def create(self, path: Path) -> None:
         try:
-            path.parent.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            make_folder(path.parent.parent, 0o700)
             path.parent.mkdir(exist_ok=True)
             self._file = FileIO(path, "w")
             _lock(self._file)

@@ -6,6 +6,7 @@ import sys
 from contextlib import closing, suppress
 from pathlib import Path
 
+from booth.server.errors import SetupError
 from booth.server.gateway.disk import folder_of
 from booth.server.history import feedback, schema
 from booth.server.history.database import Database
@@ -29,16 +30,39 @@ def forget(user: str, data: Path, address: str | None) -> bool:
         with closing(_existing(data, address)) as database:
             found = _erase_rows(database, user_id(user))
             folders.add(database.file.parent if database.file else data)
+    else:
+        where = f"There is no history in {data}, so no conversation there was erased."
+        print(where, "If it is in PostgreSQL, run this again with --database.", file=sys.stderr)
     for logs in (folder_of(each / "runs", user_id(user)) for each in folders):
         if logs.exists():
             shutil.rmtree(logs)
             found = True
     for session in (data / "sessions").glob("*.json"):
         with suppress(FileNotFoundError):  # it has just expired
-            if json.loads(session.read_bytes())["claims"]["sub"] == user:
+            if _is_session_of(user, session.read_bytes()):
                 session.unlink()
                 found = True
     return found
+
+
+def forget_in_redis(user: str, url: str) -> bool:
+    """Run logs and sign-in sessions. False if it had none of this user's."""
+    from redis import Redis, RedisError  # an extra
+
+    try:
+        with Redis.from_url(url, socket_timeout=5, socket_connect_timeout=5) as redis:
+            # The id is percent-encoded, so it holds no wildcard and no further colon.
+            keys = [*redis.scan_iter(f"booth:run:{user_id(user)}:*")]
+            for key in redis.scan_iter("booth:session:*"):
+                if (session := redis.get(key)) and _is_session_of(user, session):
+                    keys.append(key)
+            return bool(keys and redis.delete(*keys))
+    except RedisError, ValueError:
+        raise SetupError("Redis does not answer at the address given in --redis.") from None
+
+
+def _is_session_of(user: str, session: bytes | str) -> bool:
+    return str(json.loads(session)["claims"]["sub"]) == user
 
 
 def _erase_rows(database: Database, owner: str) -> bool:

@@ -16,6 +16,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from booth.server.errors import SetupError, refusal
+from booth.server.folders import make_folder
 
 logger = logging.getLogger("booth")
 
@@ -46,7 +47,7 @@ class Database:
             if self.file and not self.file.exists():
                 if must_exist:
                     raise SetupError(f"There is no history at {self.file}")
-                self.file.parent.mkdir(parents=True, exist_ok=True)
+                make_folder(self.file.parent)
                 self.file.touch(0o600)
             self._migrate()
         except (DBAPIError, OSError) as error:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Protocol
 
 from booth.server.errors import refusal
+from booth.server.folders import make_folder
 
 
 class Sessions(Protocol):
@@ -27,7 +28,7 @@ class FileSessions:
     """A file for each, dated with the time at which it expires."""
 
     def __init__(self, folder: Path) -> None:
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        make_folder(folder, 0o700)
         self._folder = folder
         self._delete_expired()
 
