@@ -132,9 +132,13 @@ class Threads:
         else:
             conversation.resume()
             spawn(self._merge_session(conversation))
-        if summary and summary.agent_id != client.endpoint.id and conversation.thread.questions:
-            self._host.complain(UNKNOWN_AGENT)
         return conversation
+
+    def warn_if_agent_is_unknown(self, conversation: Conversation) -> None:
+        """Before the person answers a question that another agent may have asked."""
+        summary, thread = self.index.find(conversation.thread.id), conversation.thread
+        if summary and summary.agent_id != conversation.client.endpoint.id and thread.questions:
+            self._host.complain(UNKNOWN_AGENT)
 
     async def load_index(self) -> None:
         """Lists what is stored, and takes up what an earlier page left unfinished."""

@@ -193,6 +193,7 @@ class Page:
             self.scene.can_branch = conversation.client.endpoint.dialect.can_branch
             self.composer.move_to(self.threads.drafts.open(name if is_stored else f"new {line}"))
             self.typing.move_to(name)
+            self.threads.warn_if_agent_is_unknown(conversation)
             self.transcript.start_over(conversation.thread)
         route = Route(subpage) if subpage else Route(line, name if is_stored else "")
         self.update(self.shell.at(route, is_narrow()))
