@@ -1,3 +1,4 @@
+import asyncio
 import json
 import os
 from pathlib import Path
@@ -21,6 +22,21 @@ def pytest_configure():
     # As the page does for its own language.
     for file in Path(booth.site.__file__).with_name("locales").glob("*.po"):
         CATALOGUES[file.stem] = json.loads(compile_catalogue(file.name, file.read_bytes()))
+
+
+@pytest.fixture(autouse=True)
+def own_event_loop(request):
+    """Playwright leaves its loop marked as running in this thread, where `asyncio.run` then fails.
+
+    So the mark is taken off for each test that does not use Playwright.
+    """
+    if {"playwright", "booth_chat"} & {*request.fixturenames}:
+        yield
+        return
+    loop = asyncio._get_running_loop()
+    asyncio._set_running_loop(None)
+    yield
+    asyncio._set_running_loop(loop)
 
 
 @pytest.fixture(scope="session")

@@ -1,5 +1,6 @@
 """The programs in the manual of Booth 0.1 run unchanged."""
 
+import asyncio
 import json
 import runpy
 import sys
@@ -15,7 +16,6 @@ from booth.app import Chat
 from booth.app.source import MODULE, run_app
 from booth.chat.items import Entry, Signal
 from booth.settings import parse_settings
-from support.coroutines import finish
 from support.frameworks import MODELS
 from support.puppet import FINISHED, STARTED, said, serve_puppet, sse
 from support.servers import serve_asgi
@@ -37,10 +37,10 @@ def test_the_app_file_and_its_unit_test(monkeypatch):
     run("testing-python-2").test_the_shopping_list()
 
     chat = Chat({"items": {"tea": "kg", "rice": "kg"}})
-    finish(app.actions["remove_item"].run({"name": "tea"}, {}, chat))
+    asyncio.run(app.actions["remove_item"].run({"name": "tea"}, {}, chat))
     assert [each.call(chat) for each in app.contexts.values()] == [1]
-    finish(app.call_tool("clear_list", {}, chat))
-    finish(app.actions["set_budget"].run({}, {"amount": ["12"]}, chat))
+    asyncio.run(app.call_tool("clear_list", {}, chat))
+    asyncio.run(app.actions["set_budget"].run({}, {"amount": ["12"]}, chat))
     assert (chat.state, chat.sent) == ({"items": {}}, ["My budget is 12.00."])
     upload = Entry("u", "activity", {"content": {"done": 1, "total": 4}})
     assert 'value="1" max="4"' in app.activity_cards["upload"].draw(upload, chat)
@@ -48,7 +48,7 @@ def test_the_app_file_and_its_unit_test(monkeypatch):
     assert "How much?" in app.event_cards["ask_budget"].draw(asked, chat)
     storage = SimpleNamespace(getItem={"token": "t"}.get)
     monkeypatch.setitem(sys.modules, "js", SimpleNamespace(localStorage=storage))
-    assert finish(app.header_sources[0].finish(chat)) == {"Authorization": "Bearer t"}
+    assert asyncio.run(app.header_sources[0].finish(chat)) == {"Authorization": "Bearer t"}
 
 
 def test_the_settings():

@@ -1,3 +1,4 @@
+import asyncio
 import json
 from datetime import date
 from functools import partial
@@ -12,7 +13,6 @@ from booth.app.source import explain, run_app
 from booth.app.values import copied, with_changes
 from booth.chat.items import Call, Signal
 from booth.chat.text import Text
-from support.coroutines import finish
 
 
 class Place(BaseModel):
@@ -25,7 +25,7 @@ def app():
 
 
 def call(app, name, **arguments):
-    return finish(app.call_tool(name, arguments))
+    return asyncio.run(app.call_tool(name, arguments))
 
 
 def test_the_schema_comes_from_annotations_and_the_docstring(app):
@@ -128,7 +128,7 @@ def test_bad_arguments_never_reach_the_tool(app, arguments, complaint):
         pytest.fail("it ran")
 
     with pytest.raises(ToolError, match=complaint):
-        finish(app.tools["count"].run(arguments, Chat()))
+        asyncio.run(app.tools["count"].run(arguments, Chat()))
 
 
 def test_a_wrong_registration_says_what_is_wrong(app):
@@ -211,7 +211,7 @@ def test_a_forms_fields_become_typed_arguments(app):
         seen.append((key, sizes, gift, wrap, age))
 
     fields = {"key": ["typed"], "sizes": ["1", "2"], "wrap": ["on"], "age": [""], "other": ["x"]}
-    finish(app.actions["save"].run({"key": "bound"}, fields, Chat()))
+    asyncio.run(app.actions["save"].run({"key": "bound"}, fields, Chat()))
     assert seen == [("bound", [1, 2], False, True, None)]
 
 

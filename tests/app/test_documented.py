@@ -1,5 +1,6 @@
 """The code in the manual."""
 
+import asyncio
 import sys
 from types import SimpleNamespace
 
@@ -9,7 +10,6 @@ from booth.app import Chat, ToolError
 from booth.app.source import MODULE, run_app
 from booth.chat.items import Entry, Signal
 from booth.settings import Settings, parse_settings
-from support.coroutines import finish
 from support.listings import DOCS, listings
 
 
@@ -20,14 +20,14 @@ def app():
 
 def test_the_shopping_list_does_what_the_manual_says(app, monkeypatch):
     chat = Chat()
-    finish(app.call_tool("add_item", {"name": "rice", "unit": "kg"}, chat))
+    asyncio.run(app.call_tool("add_item", {"name": "rice", "unit": "kg"}, chat))
     with pytest.raises(ToolError, match="already"):
-        finish(app.call_tool("add_item", {"name": "rice"}, chat))
+        asyncio.run(app.call_tool("add_item", {"name": "rice"}, chat))
     assert [each.call(chat) for each in app.contexts.values()] == [1]
-    finish(app.actions["remove_item"].run({"name": "rice"}, {}, chat))
+    asyncio.run(app.actions["remove_item"].run({"name": "rice"}, {}, chat))
     assert chat.state == {"items": {}}
     chat = Chat({"items": {"tea": "kg"}})
-    finish(app.call_tool("clear_list", {}, chat))
+    asyncio.run(app.call_tool("clear_list", {}, chat))
     assert chat.state == {"items": {}}
 
     upload = Entry("u", "activity", {"content": {"done": 1, "total": 4}})
@@ -36,7 +36,7 @@ def test_the_shopping_list_does_what_the_manual_says(app, monkeypatch):
     assert 'data-function="set_budget"' in form and 'step="any"' in form  # or 12.5 is refused
     storage = SimpleNamespace(getItem={"token": "t"}.get)
     monkeypatch.setitem(sys.modules, "js", SimpleNamespace(localStorage=storage))
-    assert finish(app.header_sources[0].finish(chat)) == {"Authorization": "Bearer t"}
+    assert asyncio.run(app.header_sources[0].finish(chat)) == {"Authorization": "Bearer t"}
 
 
 def test_the_unit_test_in_the_manual_passes(app, monkeypatch):

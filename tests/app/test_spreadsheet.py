@@ -12,7 +12,6 @@ from openpyxl.utils.datetime import CALENDAR_MAC_1904
 
 from booth.app import Chat, File, ToolError
 from booth.demo import spreadsheet
-from support.coroutines import finish
 
 PLAIN = "day,tea,amount\n2026-01-31,Oolong,1234.5\n2026-02-01,茉莉,-7\n"
 ROWS = [["2026-01-31", "Oolong", 1234.5], ["2026-02-01", "茉莉", -7]]
@@ -21,13 +20,15 @@ ROWS = [["2026-01-31", "Oolong", 1234.5], ["2026-02-01", "茉莉", -7]]
 def opened(data, name="t.csv", chat=None):
     chat = chat or Chat(id=uuid4().hex)
     file = File(name, "", data.encode() if isinstance(data, str) else data)
-    told = finish(spreadsheet.open_file(file, chat))
+    told = asyncio.run(spreadsheet.open_file(file, chat))
     chat.local_files.append(file)
     return chat, told
 
 
 def select(chat, sql="SELECT * FROM t", **options):
-    return json.loads(finish(spreadsheet.app.call_tool("query", {"sql": sql, **options}, chat)))
+    return json.loads(
+        asyncio.run(spreadsheet.app.call_tool("query", {"sql": sql, **options}, chat))
+    )
 
 
 def saved(book):

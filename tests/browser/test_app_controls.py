@@ -1,9 +1,10 @@
 """An `--app` file's forms, message actions, commands and panels."""
 
+import asyncio
+
 from playwright.sync_api import expect
 
 from booth.app import App, Chat
-from support.coroutines import finish
 from support.keeping import until
 from support.puppet import FINISHED, STARTED, called, said
 
@@ -144,5 +145,5 @@ def test_an_unticked_box_never_arrives_as_its_default():
 
     for values in ([], ["1"]):
         fields = dict.fromkeys(("gift", "wrap", "note", "size"), values)
-        finish(app.actions["save"].run({}, fields, Chat()))
+        asyncio.run(app.actions["save"].run({}, fields, Chat()))
     assert seen == [(False, False, "", None), (True, True, "1", 1)]

@@ -1,5 +1,6 @@
 """The scripted agent's streams, as the official models and our own reducer read them."""
 
+import asyncio
 import json
 import re
 import time
@@ -12,7 +13,6 @@ from booth.chat.replay import replay
 from booth.demo.scenes import agent as scenes
 from booth.demo.target import SCRIPTED
 from desk.harness import user
-from support.coroutines import finish
 
 OFFICIAL = TypeAdapter(Event)
 PROMPTS = [(lang, text) for each in SCRIPTED["prompts"] for lang, text in each.items()]
@@ -26,7 +26,7 @@ def play(request):
     async def collect():
         return [event async for event in scenes.agent(request, "visitor")]
 
-    events = finish(collect())
+    events = asyncio.run(collect())
     for event in events:
         OFFICIAL.validate_python(event)
     stream = "".join(f"data: {json.dumps(event)}\n\n" for event in events)

@@ -1,5 +1,6 @@
 """An app's requests, through Booth's server to a real MCP server."""
 
+import asyncio
 import json
 import sys
 
@@ -14,7 +15,6 @@ from booth.mcp_apps.resource import resource_of
 from booth.server.agents.for_pydantic_ai import run_agent
 from booth.server.agents.mcp import McpServers
 from support import mcp_app_server
-from support.coroutines import finish
 from support.mcp_app_server import URI, make_server
 
 READ = {"method": "resources/read", "params": {"uri": URI}}
@@ -29,7 +29,7 @@ def events_of(agent, run):
     async def collect():
         return [event async for event in run_agent(agent, run)]
 
-    return finish(collect())
+    return asyncio.run(collect())
 
 
 def ask(agent, request, activity=None):
@@ -91,7 +91,7 @@ def test_the_servers_of_booth_chat_follow_auto_approve_and_are_told_of_apps(tmp_
         finally:
             await servers.close()
 
-    page, extensions, unapproved, hidden = finish(answers())
+    page, extensions, unapproved, hidden = asyncio.run(answers())
     assert page.auto_approved == ("client_extensions",)
     assert "text/html;profile=mcp-app" in extensions.result["content"][0]["text"]
     assert "approval" in unapproved.result["error"]

@@ -10,7 +10,6 @@ from booth.mcp_apps import proxy
 from booth.mcp_apps.proxy import AppError, Reply
 from booth.mcp_apps.resource import MIME_TYPE, resource_of
 from booth.mcp_apps.session import MAX_OPEN_REQUESTS, NoAnswer, Session
-from support.coroutines import finish
 
 ACTIVITY = {"resourceUri": "ui://a", "toolInput": {"n": 1}, "result": {"content": []}}
 
@@ -54,7 +53,7 @@ def hosted(test):
         await host.session.load()
         await test(host)
 
-    return lambda: finish(run())
+    return lambda: asyncio.run(run())
 
 
 @hosted

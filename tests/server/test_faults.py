@@ -1,5 +1,6 @@
 """INJECT, on the standalone app."""
 
+import asyncio
 import json
 
 import pytest
@@ -12,7 +13,6 @@ from booth.server.faults import Fault
 from booth.server.page import Customization
 from booth.wire.sse import SseParser
 from server.rig import Visitor, run_input
-from support.coroutines import finish
 from support.servers import serve_asgi
 
 ANSWER = [
@@ -75,7 +75,7 @@ def test_the_selftest_fails_for_each_fault_that_breaks_the_stream(
     if kind == "stall":
         monkeypatch.setattr(selftest, "SECONDS", 0.5)
     url = f"{str(broken(kind).base_url).rstrip('/')}/"
-    passed = finish(selftest.selftest(url, ""))
+    passed = asyncio.run(selftest.selftest(url, ""))
     assert passed == (not complaint)
     assert complaint in capsys.readouterr().err
 
