@@ -13,6 +13,8 @@ from support.shared import SHARED
 from support.webdriver import ENTER, IDLE, text_of
 from support.webkit import launch_webkit
 
+pytestmark = pytest.mark.slow
+
 PHONE = {"viewport": {"width": 375, "height": 740}, "is_mobile": True, "has_touch": True}
 SPILLING = """() => [...document.querySelectorAll('.a2-surface')]
     .filter((each) => each.scrollWidth > each.clientWidth + 1)

@@ -16,6 +16,8 @@ from support.real_model import serve_real_model
 from support.servers import BoothProcess, serve_asgi
 from support.wheel import built_wheel
 
+pytestmark = pytest.mark.slow
+
 MANUAL = (Path(__file__).parents[2] / "docs/agents.md").read_text("utf-8")
 NO_CHECKOUT = {"PYTHONPATH": "", "PYTHONDONTWRITEBYTECODE": ""}
 AGENTS = {

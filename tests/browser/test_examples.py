@@ -8,11 +8,14 @@ import sys
 from pathlib import Path
 
 import httpx
+import pytest
 from playwright.sync_api import expect
 
 from booth.testing.servers import serve_asgi
 from support import programs
 from support.listings import listings
+
+pytestmark = pytest.mark.slow
 
 EXAMPLES = Path(__file__).parents[2] / "docs/examples"
 

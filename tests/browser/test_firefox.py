@@ -1,10 +1,14 @@
 import json
 from pathlib import Path
 
+import pytest
+
 from support.firefox import launch_firefox
 from support.puppet import FINISHED, STARTED, called, closing, delta, opening
 from support.servers import BoothProcess
 from support.webdriver import ENTER, IDLE, text_of
+
+pytestmark = pytest.mark.slow
 
 APP = Path(__file__).parents[2] / "docs/examples/bill/app.py"
 

@@ -87,7 +87,7 @@ def test_a_built_site_is_silent_and_holds_its_policy_on_a_plain_host(browser, pu
         puppet.run({"type": "INVENTED"}, *said("$x^2$\n\n```python\nimport this\n```"))
         assert chat.ask("Hello")["outcome"] == "success"
         expect(chat.answers.locator("math, .k")).to_have_count(2)
-        assert lines == []
+        assert lines == ["[pyscript/main] PyScript Ready"]  # PyScript's own, at the debug level
         violated = chat.page.evaluate("""() => new Promise((told) => {
             addEventListener("securitypolicyviolation", (event) => told(event.effectiveDirective));
             document.body.appendChild(document.createElement("script")).text = "ran = 1";

@@ -15,6 +15,8 @@ from support.postgres import new_database
 from support.puppet import FINISHED, STARTED, closing, delta, opening, said
 from support.servers import serve_asgi
 
+pytestmark = pytest.mark.slow
+
 NO_POLLS = "**/history/summaries?after=*"
 
 

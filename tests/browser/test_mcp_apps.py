@@ -7,6 +7,7 @@ import sys
 from contextlib import contextmanager
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
 from starlette.responses import Response
 
@@ -18,6 +19,8 @@ from support.model_server import calls, ends, says, serve_model
 from support.puppet import called, said
 from support.servers import BoothProcess, serve_asgi
 from support.webkit import launch_webkit
+
+pytestmark = pytest.mark.slow
 
 PHONE = {"viewport": {"width": 360, "height": 740}}
 MISBEHAVING = """<!doctype html><title>Bad</title><body><script>

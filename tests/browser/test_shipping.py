@@ -19,6 +19,8 @@ from support.puppet import FINISHED, STARTED, called, closing, delta, opening, r
 from support.servers import BoothProcess
 from support.wheel import built_wheel
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[2]
 NO_CHECKOUT = {"PYTHONPATH": ""}
 NOT_IN_THE_CORE = {"pydantic-ai-slim", "openai", "pypdf", "python-multipart", "redis"}

@@ -19,6 +19,8 @@ from support.proxy import serve_proxy
 from support.puppet import FINISHED, STARTED, closing, delta, opening, said
 from support.servers import BoothProcess, free_port, serve_asgi, serve_redis
 
+pytestmark = pytest.mark.slow
+
 STORAGE = "JSON.stringify([localStorage, sessionStorage])"
 CACHED = """async () => (await Promise.all((await caches.keys()).map(async (name) =>
     (await (await caches.open(name)).keys()).map((request) => request.url)))).flat()"""

@@ -4,6 +4,7 @@ import io
 import json
 
 import openpyxl
+import pytest
 from playwright.sync_api import expect
 
 from booth.demo import spreadsheet
@@ -12,6 +13,8 @@ from support.puppet import called, said
 from support.servers import BoothProcess
 from support.webdriver import ENTER, IDLE, text_of
 from support.webkit import launch_webkit
+
+pytestmark = pytest.mark.slow
 
 ROWS = 100_000
 # Counts the times that the page got to run something else while it showed "Reading…".

@@ -2,10 +2,14 @@
 
 import json
 
+import pytest
+
 from support.puppet import FINISHED, STARTED, called, closing, delta, opening, returned, said
 from support.servers import BoothProcess
 from support.webdriver import ENTER, IDLE, text_of
 from support.webkit import launch_webkit
+
+pytestmark = pytest.mark.slow
 
 HIGHLIGHTED = "[...document.querySelectorAll('pre span')].some((s) => s.textContent === 'import')"
 SCHEMA = {"type": "object", "properties": {"approved": {"type": "boolean"}}}

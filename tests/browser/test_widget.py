@@ -23,6 +23,8 @@ from support.servers import serve_asgi
 from support.webdriver import ENTER, IDLE, text_of
 from support.webkit import launch_webkit
 
+pytestmark = pytest.mark.slow
+
 SECRET = "s" * 32
 PAGE = """<!doctype html><html lang="en"><meta name="viewport" content="width=device-width">
 <title>Shop</title><link rel="stylesheet" href="/shop.css"><script src="/shop.js"></script>

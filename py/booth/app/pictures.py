@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 
 from booth.app.values import as_json
-from booth.markdown.pictures import picture
 from booth.markup import Markup
+from booth.picture_markup import picture
 
 
 def chart(spec: Mapping[str, object]) -> Markup:

@@ -6,8 +6,8 @@ from functools import partial
 from booth.browser.platform.bridge import by_id
 from booth.browser.shell.first_use import FirstUse
 from booth.browser.shell.page import FEATURES, Page
-from booth.markdown.pictures import UNDRAWN, picture, source_listing
 from booth.markup import Node, box, h
+from booth.picture_markup import UNDRAWN, picture, source_listing
 
 LANGUAGES = {"mermaid": "mermaid", "vega-lite": "vega-lite", "vegalite": "vega-lite"}
 _REST = FirstUse(__name__, "diagrams.css")

@@ -10,8 +10,8 @@ from typing import Any
 from booth.browser.platform.bridge import Js, by_id, download, spawn
 from booth.browser.platform.painter import SECONDS, Painter
 from booth.browser.shell.page import FEATURES, Page
-from booth.markdown.pictures import UNDRAWN, source_listing
 from booth.markup import Content, h, to_html
+from booth.picture_markup import UNDRAWN, source_listing
 from booth.view.controls import button, icon_button
 from booth.view.words import Words
 
