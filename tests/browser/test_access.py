@@ -10,6 +10,7 @@ from support.puppet import FINISHED, STARTED, called, closing, delta, opening, r
 PHONE = {"viewport": {"width": 390, "height": 844}}
 
 
+@pytest.mark.slow
 def test_axe_finds_no_violation_in_any_scenario(visit):
     chat = visit(script=axe_script())
     assert violations(chat.page) == []

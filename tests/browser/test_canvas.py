@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from support.axe import axe_script, violations
@@ -106,6 +107,7 @@ def test_code_on_a_phone_keeps_both_sides_of_a_conflict(visit, puppet):
     assert violations(chat.page) == []
 
 
+@pytest.mark.slow
 def test_webkit_plays_the_demos_sources_pictures_and_canvas(booth, built_site):
     drawn = "[...document.querySelectorAll('.picture img')].filter((i) => i.naturalWidth).length"
     with launch_webkit() as webkit:

@@ -36,6 +36,7 @@ def tickets(chat, lang):
     return words(chat)[-1]
 
 
+@pytest.mark.slow
 def test_an_order_a_ticket_and_a_restored_session(visit, dialect, lang):
     chat, t = visit(dialect=dialect, lang=lang), Words(lang)
     chat.page.evaluate(WATCH, [".work", '[data-role="assistant"]'])

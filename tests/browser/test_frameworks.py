@@ -6,6 +6,8 @@ from playwright.sync_api import expect
 from support.frameworks import serve_framework
 from support.servers import BoothProcess
 
+pytestmark = pytest.mark.slow
+
 ASKING = 'interrupt({"message": f"Refund {order}?", "responseSchema": YES_OR_NO})'
 APPROVED = '{"type": "object", "properties": {"approved": {"type": "boolean"}}}'
 SERVERS = {

@@ -92,6 +92,7 @@ def go_offline(chat, relay):
 
 
 @pytest.mark.parametrize("first", range(0, 50, 10))
+@pytest.mark.slow
 def test_fifty_seeded_faults_each_end_with_the_uninterrupted_thread(visit, relay, first):
     agent, front = relay.agent, relay.front
     whole = json.loads(replay(STREAM))

@@ -4,6 +4,7 @@ import shutil
 import sys
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
 
 from support.keeping import (
@@ -177,6 +178,7 @@ def test_on_a_phone_all_can_be_reached(visit, puppet):
     expect(chat.transcript).to_be_focused()  # the composer would raise the keyboard
 
 
+@pytest.mark.slow
 def test_a_feature_is_one_new_file(tmp_path, visit):
     shutil.copytree(ROOT / "py", tmp_path / "py", ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("index.html", "pyscript.toml"):

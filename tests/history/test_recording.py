@@ -76,6 +76,7 @@ def test_any_worker_serves_and_records_with_postgresql_and_redis(serve, upstream
 @pytest.mark.parametrize(
     ("database", "kills"), [("sqlite", 50), ("postgresql", 10)], indirect=["database"]
 )
+@pytest.mark.slow
 def test_kills_lose_nothing_acknowledged_and_no_cut_run_passes_as_whole(database, kills, stack):
     processes, chance = multiprocessing.get_context("forkserver"), random.Random(13)
     processes.set_forkserver_preload(["history.rig", "booth.server.history.routes", "psycopg"])

@@ -29,6 +29,7 @@ def asset(site, name):
     return file
 
 
+@pytest.mark.slow
 def test_only_an_edit_to_the_page_makes_a_new_build(checkout):
     first = build_site(checkout)
     append(checkout / "py/booth/server/__init__.py", "# not for the page\n")
