@@ -22,9 +22,7 @@ class Unsaved:
         self._done: list[tuple[Action, Thread]] = []  # each with the thread that it met
         self.has_failed = False  # a write or a read, so more may be unsaved than this lists
 
-    @property
-    def count(self) -> int:
-        # Not __len__: the page's first call of one makes V8 discard its optimised interpreter.
+    def __len__(self) -> int:
         return len(self._done)
 
     def add(self, action: Action, before: Thread) -> None:

@@ -64,7 +64,7 @@ class Saver:
         self._timer, self._saved_at = None, monotonic()
         thread = self._conversation.thread
         summary = self._services.index.summaries.get(thread.id)
-        fresh = self.unsaved.count - self._on_their_way
+        fresh = len(self.unsaved) - self._on_their_way
         is_logged = thread.run and thread.run.resumable and not thread.executing
         if self._services.is_shared and is_logged and not fresh:
             return  # the gateway has it all, and every device that watches would write the same

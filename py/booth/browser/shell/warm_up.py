@@ -1,10 +1,13 @@
 """Spends the seconds in which the person types on making their first answer fast."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
+from collections import UserList, deque
+from collections.abc import AsyncIterator, Callable, Sized
 from contextlib import asynccontextmanager
+from types import MappingProxyType
 
 import js
+from rpds import HashTrieMap, HashTrieSet
 
 from booth.browser.net.reading import TextBody
 from booth.browser.platform.dom import Mount
@@ -18,6 +21,7 @@ async def warm_up(scene: Scene, is_wanted: Callable[[], bool]) -> None:
     await asyncio.sleep(BREATH)
     if not is_wanted():
         return
+    _measure_many_types()
     rehearsal = Rehearsal(scene.t, scene.renderers)
     async with _offstage() as mount:
         for part in script():
@@ -28,6 +32,16 @@ async def warm_up(scene: Scene, is_wanted: Callable[[], bool]) -> None:
             await asyncio.sleep(BREATH)
             if not is_wanted():
                 break
+
+
+def _measure_many_types() -> None:
+    """V8 guesses which types `len()` will get until it has seen several. A wrong guess makes it
+    throw away its optimised code for Python's main loop, which must not happen on Enter.
+    """
+    samples: list[Sized] = ["", b"", (), [], range(0), set(), deque(), bytearray(), UserList()]
+    samples += [{}, {}.keys(), HashTrieMap(), HashTrieSet(), MappingProxyType({})]
+    for sample in samples * 4:  # repeated, so that Python specialises the call
+        len(sample)
 
 
 @asynccontextmanager
