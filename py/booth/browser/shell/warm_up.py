@@ -21,10 +21,10 @@ async def warm_up(scene: Scene, is_wanted: Callable[[], bool]) -> None:
     await asyncio.sleep(BREATH)
     if not is_wanted():
         return
-    _measure_many_types()
     rehearsal = Rehearsal(scene.t, scene.renderers)
     async with _offstage() as mount:
         for part in script():
+            _measure_many_types()  # at each step, since V8 learns only between optimisations
             body = TextBody(js.Response.new(part).body)
             while not body.is_spent:
                 mount.show(rehearsal.take(await body.next()))
